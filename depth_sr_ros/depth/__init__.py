@@ -1,0 +1,1 @@
+"""Depth super-resolution: arrays in, arrays out."""

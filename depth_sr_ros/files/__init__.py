@@ -1,0 +1,1 @@
+"""Images, point clouds and bags on disk."""

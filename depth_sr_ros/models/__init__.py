@@ -1,0 +1,1 @@
+"""Model files, the shipped weights and the runtime that executes them."""

@@ -1,0 +1,1 @@
+"""Stereo matching and confidence: arrays in, arrays out."""

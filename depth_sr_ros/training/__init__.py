@@ -1,0 +1,1 @@
+"""Generated scenes, simulated cameras and the training loops."""
