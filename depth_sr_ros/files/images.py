@@ -1,0 +1,161 @@
+"""Depth, disparity and grey images on disk: PNG, PGM, TIFF, PFM and NPY."""
+
+from __future__ import annotations
+
+import re
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from depth_sr_ros.atomic import atomic_output
+from depth_sr_ros.errors import InputError
+from depth_sr_ros.files.formats import MAP_SUFFIXES, WHOLE_NUMBER_SUFFIXES
+
+MILLIMETRE = 0.001
+DISPARITY_STEP = 1 / 256  # pixels per stored value in a 16-bit file, as KITTI has it
+_SATURATED = 65535
+_FARTHEST_PLAUSIBLE_MEDIAN = 150.0  # metres
+_PFM_HEADER = re.compile(rb"P([Ff])\s+(\d{1,9})\s+(\d{1,9})\s+([-+]?)[\d.eE+-]+[ \t]*\r?\n")
+
+
+def read_pfm(path: Path | str) -> np.ndarray:
+    """(H, W) or (H, W, 3) float32, as stored.
+
+    Only the sign of the header's scale is used. OpenCV divides by it, which spoils Middlebury's files.
+    """
+    content = Path(path).read_bytes()
+    header = _PFM_HEADER.match(content)
+    if header is None:
+        raise InputError(f"{path} is not a PFM file")
+    width, height, channels = int(header[2]), int(header[3]), 3 if header[1] == b"F" else 1
+    count = height * width * channels
+    if not count or len(content) - header.end() < 4 * count:
+        raise InputError(f"{path} is empty or cut off: its header promises {width}x{height} pixels")
+    values = np.frombuffer(content, "<f4" if header[4] == b"-" else ">f4", count, header.end())
+    return values.reshape((height, width, 3) if channels == 3 else (height, width))[::-1].astype(np.float32)
+
+
+def _read_array(path: Path | str, flags: int = cv2.IMREAD_UNCHANGED) -> np.ndarray:
+    path = Path(path)
+    if not path.is_file():
+        raise InputError(f"{path} does not exist" if not path.exists() else f"{path} is not a file")
+    if path.suffix.lower() == ".pfm":
+        return read_pfm(path)
+    try:
+        if path.suffix.lower() == ".npy":
+            # Mapped, so that a header which promises too much fails without allocating it.
+            array = np.array(np.lib.format.open_memmap(path, mode="r"))
+        else:
+            array = cv2.imdecode(np.fromfile(path, np.uint8), flags)
+    except (ValueError, EOFError, cv2.error):
+        array = None
+    if array is None or array.dtype.kind not in "uif" or not array.size:
+        raise InputError(f"{path} is damaged, or is not an image or an array of numbers")
+    return array.astype(array.dtype.newbyteorder("="), copy=False)
+
+
+def read_map(path: Path | str, what: str, eight_bits: bool = False) -> np.ndarray:
+    """(H, W) stored values. Refuses pictures made for the eye, naming `what` was expected."""
+    array = _read_array(path)
+    if array.ndim == 3 and array.shape[0] == 1:
+        array = array[0]
+    if array.ndim == 3 and array.shape[2] <= 4:
+        if not all(np.array_equal(array[..., 0], plane, True) for plane in array.transpose(2, 0, 1)[1:3]):
+            raise InputError(
+                f"{path} is a colour picture, and its colours no longer say what the {what} was; "
+                f"save the raw {what} as a 16-bit PNG, or as floats"
+            )
+        array = array[..., 0]
+    if array.ndim != 2:
+        raise InputError(f"{path} has shape {array.shape}, but a {what} image is (height, width)")
+    if array.itemsize == 1 and not eight_bits:
+        raise InputError(
+            f"{path} is an 8-bit picture, whose 256 grey levels are not a {what} in any known unit; "
+            f"save the raw {what} as a 16-bit PNG, or as floats"
+        )
+    return array
+
+
+def stored_unit(stored: np.ndarray, unit: float | None) -> float:
+    """Metres per stored value: `unit`, or else millimetres for integers and metres for floats."""
+    return unit or (1.0 if stored.dtype.kind == "f" else MILLIMETRE)
+
+
+def to_metres(stored: np.ndarray, unit: float | None, path: Path | str) -> np.ndarray:
+    """(H, W) float32 metres as in REP 117: NaN for no reading, and -Inf and +Inf kept."""
+    metres = stored.astype(np.float32) * np.float32(stored_unit(stored, unit))
+    metres[((stored <= 0) & np.isfinite(stored)) | (stored == _SATURATED)] = np.nan
+    if unit is None and stored.dtype.kind == "f":
+        valid = metres[np.isfinite(metres)]
+        if valid.size and np.median(valid) > _FARTHEST_PLAUSIBLE_MEDIAN:
+            raise InputError(
+                f"{path} holds floats around {np.median(valid):.0f}, too far to be taken for metres; "
+                "pass --unit mm, or --unit m if they are"
+            )
+    return metres
+
+
+def read_depth(path: Path | str, unit: float | None = None) -> np.ndarray:
+    """(H, W) float32 metres, NaN where invalid.
+
+    `unit` is metres per stored value; by default integers are millimetres and floats are metres.
+    """
+    metres = to_metres(read_map(path, "depth"), unit, path)
+    metres[np.isinf(metres)] = np.nan
+    return metres
+
+
+def read_disparity(path: Path | str, step: float | None = None) -> np.ndarray:
+    """(H, W) float32 pixels, NaN where invalid: integer 0, or a float that is not finite.
+
+    `step` is pixels per stored value; by default 1/256 for integers and 1 for floats.
+    """
+    stored = read_map(path, "disparity", eight_bits=step is not None)
+    whole = stored.dtype.kind != "f"
+    disparity = stored.astype(np.float32) * np.float32(step or (DISPARITY_STEP if whole else 1))
+    disparity[stored <= 0 if whole else ~np.isfinite(stored)] = np.nan
+    return disparity
+
+
+def read_grey(path: Path | str) -> np.ndarray:
+    """(H, W) uint8 brightness of a camera image. Deeper images are scaled so that their peak is 255."""
+    image = _read_array(path, cv2.IMREAD_GRAYSCALE | cv2.IMREAD_ANYDEPTH)
+    if image.ndim != 2:
+        raise InputError(f"{path} has shape {image.shape}, but a grey image is (height, width)")
+    if image.dtype == np.uint8:
+        return image
+    levels = np.nan_to_num(image.astype(np.float32), posinf=0).clip(0)
+    return np.rint(levels * (255 / (levels.max() or 1))).astype(np.uint8)
+
+
+def holds_whole_numbers(path: Path) -> bool:
+    """Whether the format of `path` stores 16-bit integers and cannot store floats."""
+    return path.suffix.lower() in WHOLE_NUMBER_SUFFIXES
+
+
+def to_whole_numbers(values: np.ndarray, step: float) -> np.ndarray:
+    """uint16 multiples of `step`; 0 where a value is invalid or does not fit."""
+    counts = np.rint(values / np.float32(step))
+    return np.where((counts > 0) & (counts < _SATURATED), counts, 0).astype(np.uint16)
+
+
+def write_map(path: Path, values: np.ndarray, overwrite: bool = False) -> None:
+    """Store (H, W) uint16 or float32 `values` without loss, in the format that the suffix names."""
+    suffix = path.suffix.lower()
+    if suffix not in MAP_SUFFIXES or (holds_whole_numbers(path) and values.dtype != np.uint16):
+        raise InputError(f"{path}: {values.dtype} values cannot be stored as {suffix or 'this'}")
+    if suffix != ".npy":
+        write_picture(path, values.astype(np.float32) if suffix == ".pfm" else values, overwrite)
+        return
+    with atomic_output(path, overwrite) as draft, draft.open("wb") as file:
+        np.save(file, values)
+
+
+def write_picture(path: Path | str, picture: np.ndarray, overwrite: bool = False) -> None:
+    """Write a grey (H, W) or BGR (H, W, 3) picture in the format that the suffix names."""
+    path = Path(path)
+    if not cv2.haveImageWriter(f"picture{path.suffix}"):
+        raise InputError(f"{path}: no picture format has the suffix {path.suffix!r}; use .png")
+    with atomic_output(path, overwrite) as draft:
+        draft.write_bytes(cv2.imencode(path.suffix, picture)[1])
