@@ -1,0 +1,116 @@
+"""Semi-global matching (Hirschmüller 2008) along four paths: left, right, down and up."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from depth_sr_ros.stereo.kernels import bands, inlined, prange, serial, threaded
+from depth_sr_ros.stereo.winners import lowest_level
+
+PATHS = 4
+# For 3x3 sums of census distances, 0 to 216.
+STEP_PENALTY, JUMP_PENALTY = 60, 400
+_BEYOND_RANGE = 0x3FFF
+_COLUMNS_PER_BLOCK = 32  # so that a block is still in the cache on the way back up
+
+
+def semi_global(
+    costs: np.ndarray, step: int = STEP_PENALTY, jump: int = JUMP_PENALTY
+) -> tuple[np.ndarray, np.ndarray]:
+    """Sub-pixel levels (H, W) float32 and summed path costs (H, W, D) uint16, from uint8 costs."""
+    height, width, count = costs.shape
+    sums, levels = np.empty(costs.shape, np.uint16), np.empty((height, width), np.float32)
+    rows, columns = bands(height), bands(width)
+    threads = max(len(rows), len(columns)) - 1
+    paths = np.full((threads, 2, _COLUMNS_PER_BLOCK, count + 3), _BEYOND_RANGE, np.uint16)
+    _aggregate(costs, (np.uint16(step), np.uint16(jump)), rows, columns, paths, sums, levels)
+    return levels, sums
+
+
+@threaded
+def _aggregate(
+    costs: np.ndarray,
+    penalties: tuple[int, int],
+    rows: np.ndarray,
+    columns: np.ndarray,
+    paths: np.ndarray,
+    sums: np.ndarray,
+    levels: np.ndarray,
+) -> None:
+    for band in prange(len(rows) - 1):
+        for y in range(rows[band], rows[band + 1]):
+            _along_row(costs[y], penalties, paths[band], sums[y])
+    for band in prange(len(columns) - 1):
+        for first in range(columns[band], columns[band + 1], _COLUMNS_PER_BLOCK):
+            last = min(first + _COLUMNS_PER_BLOCK, columns[band + 1])
+            _along_columns(costs, penalties, first, last, paths[band], sums, levels)
+
+
+@inlined
+def _restart(paths: np.ndarray) -> None:
+    """A path's state is [beyond, cost of each level..., beyond, lowest cost]."""
+    for path in paths:
+        path[1:-2] = 0
+        path[-1] = 0
+
+
+@inlined
+def _advance(
+    costs: np.ndarray, penalties: tuple[int, int], before: np.ndarray, after: np.ndarray, sums: np.ndarray
+) -> None:
+    """Extend one path by one pixel, and add its costs to that pixel's sums."""
+    floor, lowest = before[-1], np.uint16(_BEYOND_RANGE)
+    jumped = np.uint16(floor + penalties[1])
+    for level in range(len(costs)):
+        stepped = np.uint16(min(before[level], before[level + 2]) + penalties[0])
+        cost = np.uint16(min(before[level + 1], min(stepped, jumped)) - floor + costs[level])
+        after[level + 1] = cost
+        sums[level] += cost
+        lowest = min(lowest, cost)
+    after[-1] = lowest
+
+
+@serial
+def _along_row(costs: np.ndarray, penalties: tuple[int, int], paths: np.ndarray, sums: np.ndarray) -> None:
+    _restart(paths[0, :2])
+    for x in range(len(costs)):
+        sums[x] = 0
+    for x in range(len(costs)):
+        before, after, opposite = paths[x & 1], paths[~x & 1], len(costs) - 1 - x
+        _advance(costs[x], penalties, before[0], after[0], sums[x])
+        _advance(costs[opposite], penalties, before[1], after[1], sums[opposite])
+
+
+@serial
+def _along_columns(
+    costs: np.ndarray,
+    penalties: tuple[int, int],
+    first: int,
+    last: int,
+    paths: np.ndarray,
+    sums: np.ndarray,
+    levels: np.ndarray,
+) -> None:
+    for upwards in range(2):
+        _restart(paths[0])
+        for step in range(len(costs)):
+            y = len(costs) - 1 - step if upwards else step
+            before, after = paths[step & 1], paths[~step & 1]
+            for x in range(first, last):
+                _advance(costs[y, x], penalties, before[x - first], after[x - first], sums[y, x])
+            for x in range(first, last if upwards else first):
+                levels[y, x] = _sub_pixel_level(sums[y, x])
+
+
+@inlined
+def _sub_pixel_level(curve: np.ndarray) -> float:
+    """The tip of a symmetric V through the lowest cost and its neighbours."""
+    level = lowest_level(curve)
+    if level == 0 or level == len(curve) - 1:
+        return np.float32(level)
+    below, lowest, above = (
+        np.float32(curve[level - 1]),
+        np.float32(curve[level]),
+        np.float32(curve[level + 1]),
+    )
+    return np.float32(level) + np.float32(0.5) * (below - above) / (max(below, above) - lowest)
