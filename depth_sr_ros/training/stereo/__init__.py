@@ -1,0 +1,1 @@
+"""Training pairs and recipes for the stereo models."""
