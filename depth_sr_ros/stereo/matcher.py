@@ -5,6 +5,7 @@ from __future__ import annotations
 from pathlib import Path
 from typing import NamedTuple
 
+import cv2
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -12,7 +13,7 @@ from depth_sr_ros.errors import InputError
 from depth_sr_ros.models.devices import choose_device
 from depth_sr_ros.stereo import inputs
 from depth_sr_ros.stereo.census import census_costs, census_transform
-from depth_sr_ros.stereo.sgm import semi_global
+from depth_sr_ros.stereo.sgm import jump_penalties, semi_global
 from depth_sr_ros.stereo.winners import winners
 
 METHODS = ("sgm", "ad-census", "mc-cnn")
@@ -65,7 +66,7 @@ class Matcher:
         inputs.require_same_size("left", left, "right", right)
         inputs.require_volume_within_limit(*left.shape[:2], self.disparities)
         if self.method == "sgm":
-            return self._semi_global(census_transform(left), census_transform(right))
+            return self._semi_global(left, right)
         search = self.disparities, self.min_disparity
         if self.method == "mc-cnn":
             costs = self._mc_cnn(left, right, *search)
@@ -78,11 +79,13 @@ class Matcher:
         self(*np.zeros((2, 16, 16), np.uint8))
 
     def _semi_global(self, left: np.ndarray, right: np.ndarray) -> Match:
-        disparity, costs = semi_global(census_costs(left, right, self.disparities, self.min_disparity, 3))
-        disparity += self.min_disparity
+        left_bits, right_bits = census_transform(left), census_transform(right)
+        distances = census_costs(left_bits, right_bits, self.disparities, self.min_disparity, window=3)
+        levels, costs = semi_global(distances, jump_penalties(left))
+        disparity = cv2.medianBlur(levels, 3) + self.min_disparity
         width = left.shape[1]
         seen_at = np.arange(width, dtype=np.float32) - disparity
         disparity[(seen_at < -0.5) | (seen_at > width - 0.5)] = np.nan
         # The paths would otherwise carry a wall across a covered lens.
-        disparity[~(left.any(1) & right.any(1))] = np.nan
+        disparity[~(left_bits.any(1) & right_bits.any(1))] = np.nan
         return Match(disparity, costs)

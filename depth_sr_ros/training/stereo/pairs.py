@@ -40,8 +40,11 @@ class PairSource:
 
 
 def training_and_validation(folders: Sequence[Path], seed: int = 0) -> tuple[PairSource, PairSource]:
-    """Two sources that share no real scene: every ninth pair of the folders is held out."""
-    files = [pair for folder in folders for pair in find_pairs(folder)]
+    return split_sources([pair for folder in folders for pair in find_pairs(folder)], seed)
+
+
+def split_sources(files: Sequence[PairFiles], seed: int = 0) -> tuple[PairSource, PairSource]:
+    """A source to train on and one to validate on. They share no real scene: every ninth is held out."""
     held_out = files[_HELD_OUT_EVERY // 2 :: _HELD_OUT_EVERY]
     return PairSource([pair for pair in files if pair not in held_out], seed), PairSource(held_out, seed + 1)
 
