@@ -1,0 +1,54 @@
+"""Organised sensor_msgs/PointCloud2, laid out as depth_image_proc's."""
+
+from __future__ import annotations
+
+import numpy as np
+from numba import njit
+
+from depth_sr_ros.messages.camera import Camera
+from depth_sr_ros.messages.rays import pixel_rays
+from depth_sr_ros.messages.types import Header, PointCloud2, PointField
+
+_POINT_STEP = 16  # x, y, z and the padding that PCL expects
+
+
+def depth_to_points(
+    metres: np.ndarray,
+    camera: Camera,
+    geometry: str = "rectified",
+    stride: int = 1,
+    reach: tuple[float, float] = (0.0, np.inf),
+) -> np.ndarray:
+    """(H, W, 4) float32 x, y, z in metres and padding, for every `stride`th pixel of (H, W) `metres`.
+
+    Points are NaN where the depth is invalid or outside `reach`. See `pixel_rays` for `geometry`.
+    """
+    if metres.shape != (camera.height, camera.width):
+        raise ValueError(f"depth of shape {metres.shape} is not from a {camera.width}x{camera.height} camera")
+    rays = pixel_rays(camera, geometry, stride)
+    points = np.empty((*rays.shape[:2], 4), np.float32)
+    limits = np.finfo(np.float32)
+    nearest, farthest = np.float32(max(reach[0], limits.tiny)), np.float32(min(reach[1], limits.max))
+    values = np.ascontiguousarray(metres[::stride, ::stride], np.float32)
+    _project(values.ravel(), rays.ravel(), nearest, farthest, points.ravel())
+    return points
+
+
+def encode_cloud(points: np.ndarray, header: Header) -> PointCloud2:
+    """The message for what `depth_to_points` returns."""
+    height, width = points.shape[:2]
+    fields = [PointField(name, 4 * index, PointField.FLOAT32, 1) for index, name in enumerate("xyz")]
+    data = points.reshape(-1).view(np.uint8)
+    return PointCloud2(header, height, width, fields, False, _POINT_STEP, _POINT_STEP * width, data, False)
+
+
+@njit(cache=True, nogil=True)
+def _project(
+    values: np.ndarray, rays: np.ndarray, nearest: np.float32, farthest: np.float32, points: np.ndarray
+) -> None:
+    for at in range(len(values)):
+        value = values[at] if (values[at] >= nearest) & (values[at] <= farthest) else np.float32(np.nan)
+        points[4 * at] = value * rays[3 * at]
+        points[4 * at + 1] = value * rays[3 * at + 1]
+        points[4 * at + 2] = value * rays[3 * at + 2]
+        points[4 * at + 3] = 0

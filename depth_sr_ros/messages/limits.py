@@ -1,0 +1,15 @@
+"""The largest messages that are decoded. Anything larger is refused before memory is allocated."""
+
+from __future__ import annotations
+
+from depth_sr_ros.errors import InputError
+
+MAX_PIXELS = 4096 * 4096
+MAX_CHANNELS = 1024
+
+
+def check_size(height: int, width: int) -> None:
+    if height == 0 or width == 0:
+        raise InputError(f"the image is empty ({width}x{height})")
+    if height * width > MAX_PIXELS:
+        raise InputError(f"the image is {width}x{height}, over the limit of {MAX_PIXELS:,} pixels")
