@@ -8,14 +8,20 @@ from functools import lru_cache, partial
 import torch
 from torch import Tensor
 
-Forward = Callable[[Tensor], list[Tensor]]
+Flags = tuple[bool, ...]
+Forward = Callable[[Tensor, Flags], list[Tensor]]
 _KEPT_SIZES = 4
 _WARM_UP_RUNS = 3
 
 
 class _Recording:
     def __init__(
-        self, forward: Forward, device: torch.device, shape: tuple[int, ...], strides: tuple[int, ...]
+        self,
+        forward: Forward,
+        device: torch.device,
+        shape: tuple[int, ...],
+        strides: tuple[int, ...],
+        flags: Flags,
     ) -> None:
         self._upload = torch.empty_strided(shape, strides, pin_memory=True)
         self._input = torch.ones_like(self._upload, device=device)
@@ -24,11 +30,11 @@ class _Recording:
         side_stream.wait_stream(torch.cuda.current_stream())
         with torch.cuda.stream(side_stream):
             for _ in range(_WARM_UP_RUNS):
-                forward(self._input)
+                forward(self._input, flags)
         side_stream.synchronize()
         self._graph = torch.cuda.CUDAGraph()
         with torch.cuda.graph(self._graph, stream=side_stream):
-            outputs = forward(self._input)
+            outputs = forward(self._input, flags)
             self._packed = torch.cat([output.flatten() for output in outputs])
         self._shapes = [output.shape for output in outputs]
         self._download = torch.empty(self._packed.shape, pin_memory=True)
@@ -49,6 +55,6 @@ class CudaGraphs:
         self._device = device
         self._recording = lru_cache(_KEPT_SIZES)(partial(_Recording, forward, device))
 
-    def __call__(self, tensor: Tensor) -> list[Tensor]:
+    def __call__(self, tensor: Tensor, flags: Flags) -> list[Tensor]:
         with torch.cuda.device(self._device):
-            return self._recording(tuple(tensor.shape), tensor.stride()).replay(tensor)
+            return self._recording(tuple(tensor.shape), tensor.stride(), flags).replay(tensor)

@@ -29,26 +29,29 @@ def script(network: nn.Module) -> torch.jit.ScriptModule:
 class Runner:
     """A frozen network that takes one float32 array and gives arrays that the caller owns.
 
-    `forward` takes one tensor and returns a tensor or a tuple of tensors. On CUDA it is recorded as
-    a graph, so it must not branch on tensor values or copy to the host.
+    `forward` takes one tensor, then any flags, and returns a tensor or several. On CUDA it is recorded
+    as a graph, unless `fixed_work` is false because its shapes depend on the tensor's values.
     """
 
-    def __init__(self, network: nn.Module, device: torch.device) -> None:
+    def __init__(self, network: nn.Module, device: torch.device, fixed_work: bool = True) -> None:
         self.device = device
         network = network.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
         with jit_deprecation_silenced():
             self._frozen = torch.jit.freeze(script(network))
-        self._graphs = CudaGraphs(self._forward, device) if device.type == "cuda" else None
+        self._graphs = CudaGraphs(self._forward, device) if device.type == "cuda" and fixed_work else None
 
-    def __call__(self, array: np.ndarray) -> list[np.ndarray]:
+    def __call__(self, array: np.ndarray, *flags: bool) -> list[np.ndarray]:
         """The outputs for `array`, whose strides are kept: a channels-last view stays one."""
         tensor = torch.from_numpy(array)
         with torch.inference_mode():
-            outputs = self._graphs(tensor) if self._graphs else self._forward(tensor)
-        return [output.numpy() for output in outputs]
+            if self._graphs:
+                outputs = self._graphs(tensor, flags)
+            else:
+                outputs = self._forward(tensor.to(self.device), flags)
+        return [output.cpu().numpy() for output in outputs]
 
-    def _forward(self, tensor: Tensor) -> list[Tensor]:
+    def _forward(self, tensor: Tensor, flags: tuple[bool, ...]) -> list[Tensor]:
         # The profiling executor would stall on each new frame size, and compile kernels on CUDA.
         with torch.jit.optimized_execution(False):
-            outputs = self._frozen(tensor)
+            outputs = self._frozen(tensor, *flags)
         return [outputs] if isinstance(outputs, Tensor) else list(outputs)

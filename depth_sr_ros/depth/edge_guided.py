@@ -1,0 +1,77 @@
+"""The path that "sensor" and "clean" share: CNN estimate, edge weights, TV solve."""
+
+from __future__ import annotations
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+from depth_sr_ros.depth.cues import Frame, describe, validity
+from depth_sr_ros.depth.solver import solve
+from depth_sr_ros.depth.windows import times_per_block
+
+
+class EdgeGuidedNet(nn.Module):
+    """Subclasses give `estimate`."""
+
+    def __init__(self, scale: int, sweeps: int, smoothness: float) -> None:
+        super().__init__()
+        self.scale, self.sweeps, self.smoothness = scale, sweeps, float(smoothness)
+        self.reach = 0  # input pixels over which the result can depend on the input
+        # Holes sit at this log depth: so far off that no link reaches them, and exp() is infinite.
+        self.hole = 1e3
+
+    def estimate(self, frame: Frame) -> tuple[Tensor, Tensor]:
+        """Log depth per output pixel, (B, scale^2, h, w), and the (B, 1, h, w) edge sensitivity."""
+        raise NotImplementedError
+
+    def unfolded(self, blocks: Tensor, frame: Frame) -> Tensor:
+        """(B, scale^2, h, w) to (B, 1, scale h, scale w), kept near the input's range, holes marked."""
+        margin, away = 0.015, (1 - frame.valid) * self.hole
+        lowest = torch.addcmul(away, frame.lowest - margin, frame.valid)
+        highest = torch.addcmul(away, frame.highest + margin, frame.valid)
+        return F.pixel_shuffle(blocks.clamp(lowest, highest), self.scale)
+
+    def link_weights(self, target: Tensor, sensitivity: Tensor) -> tuple[Tensor, Tensor]:
+        """Smoothness times the probability of no edge, on links to the right and downwards.
+
+        The odds of an edge are (jump / threshold)^4, and the CNN sets the threshold, at most 2 %.
+        Reading the jump from the estimate itself means that no link can bridge two surfaces.
+        """
+        inverse_threshold = (1 + sensitivity.clamp_max(6.0).exp()) / (0.02 * self.smoothness**0.25)
+        gain = times_per_block(torch.ones_like(target), inverse_threshold, self.scale)
+        floor = target.new_full([1], 1 / self.smoothness)
+        right = (target.diff(dim=3) * gain[..., :-1]).square()
+        down = (target.diff(dim=2) * gain[..., :-1, :]).square()
+        return floor.addcmul(right, right).reciprocal_(), floor.addcmul(down, down).reciprocal_()
+
+    def edge_map(self, target: Tensor, right: Tensor, down: Tensor) -> Tensor:
+        """Probability that an edge parts each pixel from its right or lower neighbour; 0 at holes."""
+        seen = (self.hole - target).clamp_max_(1.0)
+        east = (1 - right / self.smoothness).mul_(seen[..., 1:])
+        south = (1 - down / self.smoothness).mul_(seen[..., 1:, :])
+        return torch.maximum(F.pad(east, (0, 1)), F.pad(south, (0, 0, 0, 1))).mul_(seen).clamp_(0.0, 1.0)
+
+    def forward(self, metres: Tensor, with_edges: bool = False) -> list[Tensor]:
+        """(h, w) metres to (scale h, scale w) metres and, if asked, the edge probability.
+
+        Holes come out as NaN, except that infinities stay what they were.
+        """
+        height, width = metres.shape
+        padded = F.pad(metres, (0, -width % 4, 0, -height % 4))[None, None]
+        frame = describe(padded)
+        blocks, sensitivity = self.estimate(frame)
+        target = self.unfolded(blocks, frame)
+        right, down = self.link_weights(target, sensitivity)
+        depth = solve(target, right, down, self.sweeps, self.smoothness).exp_()
+        outputs = [times_per_block(depth, hole_marks(padded), self.scale)]
+        if with_edges:
+            outputs.append(self.edge_map(target, right, down))
+        return [output[0, 0, : height * self.scale, : width * self.scale].contiguous() for output in outputs]
+
+
+def hole_marks(metres: Tensor) -> Tensor:
+    """Factors that carry holes over to the output: 1 where valid, infinities as they are, else NaN."""
+    valid = validity(metres)
+    infinities = metres - metres.nan_to_num(0.0, 0.0, 0.0)
+    return (valid + infinities) / (valid + infinities.sign().abs_())

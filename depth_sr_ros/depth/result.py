@@ -1,0 +1,17 @@
+"""What upsampling returns."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+
+@dataclass(frozen=True)
+class Upsampled:
+    """All maps are (scale h, scale w) float32."""
+
+    depth: np.ndarray  # metres; NaN under holes, and infinite where the input was
+    edges: np.ndarray | None  # probability of a depth edge, 0 under holes; None unless asked for
+    scale: int
+    stages: dict[str, np.ndarray] = field(default_factory=dict)  # the paper's edge maps, in [0, 1]
