@@ -8,6 +8,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from depth_sr_ros.atomic import refuse_existing
+from depth_sr_ros.depth.scales import SCALES, SHIPPED_SCALES
 from depth_sr_ros.training.run import Run
 
 
@@ -28,6 +29,15 @@ def add_device(parser: argparse.ArgumentParser) -> None:
 
 def add_overwrite(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--overwrite", action="store_true", help="replace the output if it exists")
+
+
+def add_model_scale(parser: argparse.ArgumentParser) -> None:
+    """For commands that work on one depth model, chosen by their `--model`."""
+    parser.add_argument("--scale", type=int, choices=SCALES, help="default: 4, or the model file's own")
+
+
+def model_scale(args: argparse.Namespace) -> int | str:
+    return args.scale or (4 if args.model in SHIPPED_SCALES else "auto")
 
 
 def add_training_options(parser: argparse.ArgumentParser, steps: int) -> None:

@@ -5,8 +5,9 @@ from __future__ import annotations
 import argparse
 from pathlib import Path
 
-from depth_sr_ros.cli.options import add_training_options, training_run
-from depth_sr_ros.depth.scales import SCALES, SHIPPED_SCALES
+from depth_sr_ros.cli.file_options import add_unit
+from depth_sr_ros.cli.options import add_model_scale, add_training_options, model_scale, training_run
+from depth_sr_ros.depth.scales import SHIPPED_SCALES
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -15,7 +16,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         default="sensor",
         help="sensor, clean, paper, or a model file to fine-tune (default: sensor)",
     )
-    parser.add_argument("--scale", type=int, choices=SCALES, help="default: 4, or the model file's own")
+    add_model_scale(parser)
     parser.add_argument(
         "--data",
         type=Path,
@@ -24,9 +25,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="PATH",
         help="depth images, folders or bags to fine-tune on; they serve as truth, so bring your best",
     )
-    parser.add_argument(
-        "--unit", type=float, help="metres per stored value in --data (default: by file type)"
-    )
+    add_unit(parser)
     parser.add_argument("--topic", help="the depth topic, when a bag in --data has several")
     parser.add_argument(
         "--from-scratch", action="store_true", help="with --data: do not start from shipped weights"
@@ -46,12 +45,10 @@ def run(args: argparse.Namespace) -> None:
     from depth_sr_ros.depth.methods import find_models
     from depth_sr_ros.training.depth.train import DepthData, train_depth, untrained
 
-    by_name = args.model in SHIPPED_SCALES
-    ((scale, start),) = (
-        {args.scale or 4: untrained(args.model, args.scale or 4)}
-        if by_name and (args.from_scratch or not args.data)
-        else find_models(args.model, args.scale or (4 if by_name else "auto"))
-    ).items()
-    training = training_run(args, f"{start.architecture}_x{scale}")
+    if args.model in SHIPPED_SCALES and (args.from_scratch or not args.data):
+        start = untrained(args.model, int(model_scale(args)))
+    else:
+        (start,) = find_models(args.model, model_scale(args)).values()
+    training = training_run(args, f"{start.architecture}_x{start.config['scale']}")
     train_depth(start, DepthData(args.data, args.disparity_data, args.unit, args.topic), training)
     print(f"wrote {training.output}")

@@ -6,9 +6,9 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from depth_sr_ros.depth.bicubic import shrink
 from depth_sr_ros.depth.cues import CUE_REACH, Frame
 from depth_sr_ros.depth.edge_guided import EdgeGuidedNet
+from depth_sr_ros.depth.resampling import shrink_tensor
 from depth_sr_ros.depth.unet import Head, Residual, UNet
 from depth_sr_ros.depth.windows import max3
 
@@ -55,6 +55,6 @@ class CleanNet(EdgeGuidedNet):
         trust = (1 - max3(max3(1 - frame.valid))) / frame.contrast
         for correction in self.corrections:
             blocks = self.blended(features, frame)[0].clamp(-40.0, 40.0)
-            explained = shrink(F.pixel_shuffle(blocks.exp(), self.scale), self.scale)
+            explained = shrink_tensor(F.pixel_shuffle(blocks.exp(), self.scale), self.scale)
             features = correction(features, (frame.depth - explained.clamp_min(1e-20).log()) * trust)
         return self.blended(features, frame)

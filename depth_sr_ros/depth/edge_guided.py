@@ -17,6 +17,7 @@ class EdgeGuidedNet(nn.Module):
     def __init__(self, scale: int, sweeps: int, smoothness: float) -> None:
         super().__init__()
         self.scale, self.sweeps, self.smoothness = scale, sweeps, float(smoothness)
+        self.largest_threshold = 0.02  # of log depth: a larger jump is always likely an edge
         self.reach = 0  # input pixels over which the result can depend on the input
         # Holes sit at this log depth: so far off that no link reaches them, and exp() is infinite.
         self.hole = 1e3
@@ -35,10 +36,12 @@ class EdgeGuidedNet(nn.Module):
     def link_weights(self, target: Tensor, sensitivity: Tensor) -> tuple[Tensor, Tensor]:
         """Smoothness times the probability of no edge, on links to the right and downwards.
 
-        The odds of an edge are (jump / threshold)^4, and the CNN sets the threshold, at most 2 %.
+        The odds of an edge are (jump / threshold)^4, and the CNN sets the threshold.
         Reading the jump from the estimate itself means that no link can bridge two surfaces.
         """
-        inverse_threshold = (1 + sensitivity.clamp_max(6.0).exp()) / (0.02 * self.smoothness**0.25)
+        inverse_threshold = (1 + sensitivity.clamp_max(6.0).exp()) / (
+            self.largest_threshold * self.smoothness**0.25
+        )
         gain = times_per_block(torch.ones_like(target), inverse_threshold, self.scale)
         floor = target.new_full([1], 1 / self.smoothness)
         right = (target.diff(dim=3) * gain[..., :-1]).square()

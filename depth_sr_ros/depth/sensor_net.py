@@ -8,7 +8,7 @@ from torch import Tensor
 from depth_sr_ros.depth.cues import CUE_REACH, Frame
 from depth_sr_ros.depth.edge_guided import EdgeGuidedNet
 from depth_sr_ros.depth.unet import Head, UNet
-from depth_sr_ros.depth.windows import shifted
+from depth_sr_ros.depth.windows import max3, shifted
 
 
 class Surfaces(NamedTuple):
@@ -60,11 +60,20 @@ class SensorNet(EdgeGuidedNet):
         """(B, scale^2, h, w) log depth."""
         on_far = surfaces.side.detach().sign().clamp_min_(0.0)
         blocks = surfaces.near.addcmul(on_far, surfaces.far - surfaces.near)
-        return blocks.addcmul_(surfaces.detail, frame.relief, value=0.5)
+        return outside_gaps(blocks.addcmul_(surfaces.detail, frame.relief, value=0.5), frame)
 
     def estimate(self, frame: Frame) -> tuple[Tensor, Tensor]:
         surfaces = self.surfaces(frame)
         return with_obstacles_restored(self.picked(surfaces, frame), frame), surfaces.sensitivity
+
+
+def outside_gaps(blocks: Tensor, frame: Frame) -> Tensor:
+    """Where the readings nearby lie on just two surfaces, move what lies between onto the closer one."""
+    middle, half = (frame.lowest + frame.highest) / 2, (frame.highest - frame.lowest) / 2
+    # Slope, noise or a third surface puts readings between the extremes, and narrows the gap.
+    inwards = max3((half - (frame.depth - middle).abs_()).mul_(frame.valid))
+    offsets = blocks - middle
+    return offsets.abs().clamp_min(half - 2 * inwards - 0.012).copysign(offsets.detach()) + middle
 
 
 def obstacle_shortfall(blocks: Tensor, frame: Frame) -> Tensor:

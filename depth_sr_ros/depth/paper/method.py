@@ -7,12 +7,12 @@ import numpy as np
 import torch
 
 from depth_sr_ros.depth.bands import in_bands
-from depth_sr_ros.depth.bicubic import enlarge
 from depth_sr_ros.depth.edge_guided import hole_marks
 from depth_sr_ros.depth.exact_solver import solve_exactly
 from depth_sr_ros.depth.holes import filled_from_nearest
 from depth_sr_ros.depth.paper.edges import holes_filled, network_input, reconnected
 from depth_sr_ros.depth.paper.network import MARGIN, PaperNet
+from depth_sr_ros.depth.resampling import enlarge, repeat
 from depth_sr_ros.depth.result import Upsampled
 from depth_sr_ros.models.runtime import Runner
 
@@ -21,15 +21,11 @@ EDGE_PROBABILITY = 0.25
 BAND_PIXELS = 1 << 17
 
 
-def _repeated(image: np.ndarray, scale: int) -> np.ndarray:
-    return image.repeat(scale, 0).repeat(scale, 1)
-
-
 def bicubic_step(metres: np.ndarray, valid: np.ndarray, scale: int) -> np.ndarray:
     """The enlarged (scale h, scale w) metres, holes filled. Ringing is limited, or it could reach 0."""
     filled, window = filled_from_nearest(metres, valid), np.ones((5, 5), np.uint8)
     lowest, highest = cv2.erode(filled, window) * 0.92, cv2.dilate(filled, window) * 1.08
-    return enlarge(filled, scale).clip(_repeated(lowest, scale), _repeated(highest, scale))
+    return enlarge(filled, scale).clip(repeat(lowest, scale), repeat(highest, scale))
 
 
 def smoothed(bicubic: np.ndarray, edges: np.ndarray, valid: np.ndarray) -> np.ndarray:
@@ -50,7 +46,7 @@ class PaperMethod:
         (probability,) = in_bands(self._runner, maps, 1, MARGIN, BAND_PIXELS)
         low_quality, high_quality = maps[0] > 0, probability > EDGE_PROBABILITY
         refined = holes_filled(reconnected(high_quality, low_quality, self._scale))
-        marks = _repeated(marks, self._scale)
+        marks = repeat(marks, self._scale)
         valid = marks == 1
         depth = np.where(valid, smoothed(bicubic, refined, valid), marks)
         if not edges:

@@ -10,11 +10,11 @@ import torch.nn.functional as F
 from numpy.lib.stride_tricks import sliding_window_view
 from torch import Tensor
 
-from depth_sr_ros.depth.bicubic import shrink
 from depth_sr_ros.depth.holes import filled_from_nearest
 from depth_sr_ros.depth.paper.edges import LEVELS_PER_LOG_METRE, network_input, true_edges
 from depth_sr_ros.depth.paper.method import bicubic_step
 from depth_sr_ros.depth.paper.network import MARGIN, PATCH, PaperNet
+from depth_sr_ros.depth.resampling import shrink
 from depth_sr_ros.errors import InputError
 from depth_sr_ros.models.store import Model
 from depth_sr_ros.training.loop import Recipe
@@ -33,7 +33,7 @@ def band_patches(
     for scene in scenes:
         known = np.isfinite(scene)
         truth = filled_from_nearest(scene, known)
-        small = shrink(torch.tensor(truth)[None, None], scale)[0, 0].numpy()
+        small = shrink(truth, scale)
         small = small * np.exp(rng.standard_normal(small.shape, np.float32) / LEVELS_PER_LOG_METRE)
         maps = network_input(bicubic_step(small, small > 0, scale), scale)
         band = np.argwhere((maps[2] * known)[MARGIN:-MARGIN, MARGIN:-MARGIN])

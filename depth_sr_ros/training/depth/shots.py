@@ -10,8 +10,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from depth_sr_ros.depth.bicubic import shrink
 from depth_sr_ros.depth.holes import filled_from_nearest
+from depth_sr_ros.depth.resampling import repeat, shrink
 from depth_sr_ros.training.depth.cameras import random_camera
 from depth_sr_ros.training.shapes import log_uniform
 
@@ -42,7 +42,7 @@ def _with_thin_obstacles(rng: np.random.Generator, scene: np.ndarray, pixel: int
         end = [end, (start[0], end[1]), (start[0], 2 * end[1] - SHOT_SIZE), start][rng.integers(4)]
         height = log_uniform(rng, 0.005, 0.08) if rng.random() < 0.7 else rng.uniform(0.08, 2)
         cv2.line(mask, tuple(map(int, start)), tuple(map(int, end)), height)
-    return scene * np.exp(-mask).repeat(pixel, 0).repeat(pixel, 1)
+    return scene * repeat(np.exp(-mask), pixel)
 
 
 def sensor_shot(rng: np.random.Generator, scene: np.ndarray, scale: int) -> Shot:
@@ -65,7 +65,7 @@ def clean_shot(rng: np.random.Generator, scene: np.ndarray, scale: int) -> Shot:
         step = rng.choice([1, 1, 1, 1, 1, 1, 1, 2, 4, 8, 16])
         levels = (levels / step + rng.random()).round() * step + rng.integers(int(240 - span))
         truth = (2 - levels / 255).astype(np.float32)
-    seen = shrink(torch.tensor(truth)[None, None], scale)[0, 0].numpy()
+    seen = shrink(truth, scale)
     if rng.random() < 0.1:
         seen[cv2.blur(rng.random(seen.shape), (3, 3)) > rng.uniform(0.6, 0.75)] = np.nan
     return Shot(np.where(seen > 0, seen, np.nan), np.where(known, truth, np.nan))

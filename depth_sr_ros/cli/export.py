@@ -1,0 +1,31 @@
+"""Write a depth model, solver included, as one TorchScript file that needs only torch.
+
+`torch.jit.load(OUT)` maps an (h, w) tensor of metres, of any size, to upsampled metres.
+"""
+
+from __future__ import annotations
+
+import argparse
+from pathlib import Path
+
+from depth_sr_ros.atomic import refuse_existing
+from depth_sr_ros.cli.options import add_model_scale, add_overwrite, model_scale
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("output", type=Path, metavar="OUT", help="the file to write, such as sensor_x4.pt")
+    parser.add_argument("--model", default="sensor", help="sensor, clean or a model file (default: sensor)")
+    add_model_scale(parser)
+    add_overwrite(parser)
+
+
+def run(args: argparse.Namespace) -> None:
+    refuse_existing(args.output, args.overwrite)
+
+    from depth_sr_ros.depth.methods import find_models
+    from depth_sr_ros.depth.standalone import Standalone
+    from depth_sr_ros.models.export import export_torchscript
+
+    (model,) = find_models(args.model, model_scale(args)).values()
+    export_torchscript(Standalone(model), model, args.output, args.overwrite)
+    print(f"wrote {args.output}")
