@@ -30,7 +30,7 @@ class SensorNet(EdgeGuidedNet):
         scale: int,
         widths: list[int],
         blocks: list[int],
-        hops: int = 2,
+        hops: int = 3,
         sweeps: int = 4,
         smoothness: float = 1.0,
     ) -> None:

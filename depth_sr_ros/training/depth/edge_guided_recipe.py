@@ -17,7 +17,7 @@ from depth_sr_ros.training.depth.shots import Photographer, batch, clean_shot, s
 from depth_sr_ros.training.loop import Recipe
 from depth_sr_ros.training.muon import muon_with_adam
 
-BATCH = 4
+BATCH = 8
 SHOTS_PER_SCENE = 8
 _KINDS: dict[str, tuple[Photographer, Callable[..., Tensor]]] = {
     "sensor": (sensor_shot, sensor_loss),

@@ -27,12 +27,12 @@ CONFIGS: dict[tuple[str, int], dict[str, Any]] = {
     ("sensor", 4): {"widths": [32, 48, 64], "blocks": [1, 1, 1, 0, 1]},
     ("sensor", 2): {"widths": [16, 32, 48], "blocks": [1, 1, 1, 0, 1]},
     ("sensor", 1): {"widths": [16, 32, 48], "blocks": [0, 1, 1, 0, 1]},
-    ("clean", 4): {"widths": [32, 48, 64], "blocks": [1, 1, 1, 0, 1], "corrections": 2},
+    ("clean", 4): {"widths": [32, 48, 64], "blocks": [1, 1, 1, 0, 1], "corrections": 3},
     ("clean", 2): {"widths": [32, 48, 64], "blocks": [1, 1, 0, 0, 1], "corrections": 2},
     ("paper", 4): {},
     ("paper", 2): {},
 }
-SCRATCH_RATE, FINE_TUNING_RATE = 0.01, 0.002
+SCRATCH_RATE, FINE_TUNING_RATE = 0.006, 0.0015
 MOST_SCENES, MOST_HELD_OUT_SCENES = 4000, 100
 MOST_FRAMES = 256
 
