@@ -93,7 +93,7 @@ class ConfidencePipeline(Pipeline[ConfidenceSettings]):
                 evidence |= {"left": pair.left, "right": pair.right}
         else:
             disparity = decode_disparity(frame["disparity"], settings.byte_order)
-            evidence = {"disparity": disparity.pixels}
+            evidence = {"disparity": disparity.pixels, "min_disparity": round(disparity.minimum)}
             if "cost_volume" in frame:
                 evidence |= self._with_volume(disparity, frame["cost_volume"])
             if PAIR[0] in frame:

@@ -1,0 +1,54 @@
+"""Starts the depth and confidence nodes. `--show-args` lists the arguments.
+
+ros2 launch depth_sr_ros pipeline.launch.py image:=/camera/depth/image_raw
+"""
+
+import os
+
+from launch.actions import DeclareLaunchArgument, OpaqueFunction, Shutdown
+from launch.substitutions import LaunchConfiguration
+from launch_ros.actions import Node
+
+from depth_sr_ros.nodes.environment import config_file, large_message_environment
+from depth_sr_ros.nodes.launch_plan import launch_arguments, parse_arguments, plan_nodes, rviz_remappings
+from launch import LaunchDescription
+
+
+def start_nodes(context):
+    given = parse_arguments({name: LaunchConfiguration(name).perform(context) for name in launch_arguments()})
+    respawn = given.get("respawn", False)
+    nodes = [
+        Node(
+            package="depth_sr_ros",
+            executable=plan.executable,
+            name=plan.executable,
+            namespace=given.get("namespace", ""),
+            parameters=plan.parameters,
+            remappings=plan.remappings,
+            additional_env=large_message_environment(os.environ),
+            output="screen",
+            respawn=respawn,
+            respawn_delay=2.0,
+            on_exit=None if respawn else Shutdown(reason=f"{plan.executable} exited"),
+        )
+        for plan in plan_nodes(given)
+    ]
+    if given.get("rviz"):
+        nodes.append(
+            Node(
+                package="rviz2",
+                executable="rviz2",
+                namespace=given.get("namespace", ""),
+                arguments=["--display-config", str(config_file("side_by_side.rviz"))],
+                remappings=rviz_remappings(given),
+            )
+        )
+    return nodes
+
+
+def generate_launch_description():
+    arguments = [
+        DeclareLaunchArgument(name, default_value="", description=description)
+        for name, description in launch_arguments().items()
+    ]
+    return LaunchDescription([*arguments, OpaqueFunction(function=start_nodes)])
