@@ -35,9 +35,9 @@ class Setting:
 
     def parse(self, name: str, value: Any) -> Any:
         """`value`, typed or as text, in this setting's type. Raises InputError if it is not allowed."""
-        text = spelled(value).strip()
+        text = spelled(value).strip().lower()
         for choice in self.choices:
-            if text.lower() == spelled(choice):
+            if text in (spelled(choice).lower(), f"{choice}.0"):
                 return choice
         if self.limits:
             with contextlib.suppress(ValueError):

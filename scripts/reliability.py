@@ -1,0 +1,178 @@
+#!/usr/bin/env python3
+"""The runs behind docs/reliability.md. Each prints its figures and exits non-zero if it misses its bound."""
+
+import argparse
+import os
+import re
+import secrets
+import signal
+import statistics
+import subprocess
+import sys
+import time
+from contextlib import ExitStack
+from pathlib import Path
+
+import numpy as np
+import rclpy
+
+from depth_sr_ros.messages.camera import Camera, encode_camera
+from depth_sr_ros.messages.depth import encode_depth
+from depth_sr_ros.messages.types import IMAGE, POINT_CLOUD, Header
+from depth_sr_ros.nodes.conversion import ros_class
+from depth_sr_ros.nodes.loopback import loopback, node_command
+from depth_sr_ros.nodes.timing import LiveNode
+
+CAMERA = [sys.executable, str(Path(__file__).with_name("fake_camera.py"))]
+DEPTH_AND_CLOUD = {"upsampled/image": IMAGE, "upsampled/points": POINT_CLOUD}
+
+
+def megabytes(child, field="VmRSS"):
+    status = Path(f"/proc/{child.process.pid}/status").read_text()
+    return int(re.search(rf"{field}:\s*(\d+)", status)[1]) / 1000
+
+
+def soak(args):
+    """Bad frames, size changes and a camera that is killed and restarted every minute."""
+    with loopback() as network:
+        node = network.start("depth_sr_node", {"threads": 1})
+        network.wait_ready(node)
+        outputs = [network.listen(topic, kind, keep=1) for topic, kind in DEPTH_AND_CLOUD.items()]
+        reports = network.listen("diagnostics", "diagnostic_msgs/msg/DiagnosticArray", keep=1)
+        memory, silent_minutes = [], 0
+        for minute in range(args.minutes):
+            options = ["--unruly", "--seed", str(minute), "--size", *args.size, "--rate", args.rate]
+            camera = network.spawn([*CAMERA, network.namespace, *options, *["--best-effort"] * (minute % 2)])
+            network.spin(30)
+            for inbox in outputs:
+                inbox.clear()
+            network.spin(30)
+            silent_minutes += not all(outputs)
+            camera.stop(signal.SIGKILL if minute % 3 == 0 else signal.SIGINT)
+            if node.process.poll() is not None:
+                sys.exit(f"the node died in minute {minute + 1}:\n{node.log}")
+            memory.append(megabytes(node))
+            print(f"minute {minute + 1}: {memory[-1]:.1f} MB", flush=True)
+        print({value.key: value.value for value in reports[0].status[0].values})
+        warm = memory[min(args.warm_up, args.minutes) - 1]
+        growth = 100 * (max(memory) / warm - 1)
+        print(f"growth after warm-up: {growth:.1f} %; minutes without output: {silent_minutes}")
+        return growth < 5 and not silent_minutes and node.stop() == 0
+
+
+def cost_of_size(width, height):
+    """Median seconds from publish to depth and cloud, and the node's peak memory: in all, and over idle."""
+    metres = np.random.default_rng(0).normal(3, 0.01, (height, width))
+    frame = {
+        "camera_info": encode_camera(Camera.pinhole(height, width, width, width, 0, 0), Header()),
+        "image": encode_depth(metres, Header(), "16UC1"),
+    }
+    with loopback() as network:
+        child = network.start("depth_sr_node", {"scale": 4})
+        network.wait_ready(child)
+        idle = megabytes(child)
+        node = LiveNode(network, frame, DEPTH_AND_CLOUD)
+        seconds = statistics.median(node(frame)[1] for _ in range(15))
+        peak = megabytes(child, "VmHWM")
+    print(f"{width}x{height}: {1000 * seconds:.1f} ms, {peak:.0f} MB at peak, {peak - idle:.0f} MB over idle")
+    return np.array([seconds, peak, peak - idle])
+
+
+def growth(args):
+    """The cost of ten times the pixels."""
+    usual = cost_of_size(*args.size)
+    ratios = cost_of_size(*(round(side * 10**0.5) for side in args.size)) / usual
+    print("ten times the pixels: {:.1f}x the time, {:.1f}x the memory, {:.1f}x over idle".format(*ratios))
+    return ratios.max() <= 12
+
+
+def ip(*words):
+    subprocess.run(["ip", *words], check=True)
+
+
+def make_hosts(cleanup, roles):
+    """A network namespace per role, joined by a switch in one more. None touches this machine's network."""
+    prefix = f"depth_sr_{secrets.token_hex(3)}"
+    spaces = {role: f"{prefix}_{role}" for role in ("switch", *roles)}
+    for space in spaces.values():
+        ip("netns", "add", space)
+        cleanup.callback(ip, "netns", "delete", space)
+    switch = spaces["switch"]
+    ip("-n", switch, "link", "add", "bridge0", "up", "type", "bridge", "mcast_snooping", "0")
+    for number, role in enumerate(roles, 1):
+        ip("-n", switch, "link", "add", role, "type", "veth", "peer", "name", "eth0", "netns", spaces[role])
+        ip("-n", switch, "link", "set", role, "master", "bridge0", "up")
+        ip("-n", spaces[role], "address", "add", f"192.0.2.{number}/24", "dev", "eth0")
+        for link in ("lo", "eth0"):
+            ip("-n", spaces[role], "link", "set", link, "up")
+    return spaces
+
+
+def hosts(args):
+    """Camera, node and consumer on three hosts; each one's cable is pulled in turn. Needs root."""
+    with ExitStack() as cleanup:
+        spaces = make_hosts(cleanup, ("camera", "node", "consumer"))
+        network = cleanup.enter_context(loopback())
+
+        def spawn(role, command):
+            # Hosts share no memory either.
+            own_memory = ["sh", "-c", 'mount -t tmpfs tmpfs /dev/shm && exec "$@"', "sh"]
+            host = ["ip", "netns", "exec", spaces[role], *own_memory]
+            return network.spawn(
+                [*host, *command], ROS_AUTOMATIC_DISCOVERY_RANGE="SUBNET", ROS_LOCALHOST_ONLY="0"
+            )
+
+        network.wait_ready(spawn("node", node_command("depth_sr_node", network.namespace, {"threads": 1})))
+        spawn("camera", [*CAMERA, network.namespace, "--size", "160", "120", "--rate", "2"])
+        consumer = spawn("consumer", [sys.executable, __file__, "consume", network.namespace])
+
+        def frames_come(seconds):
+            before = consumer.log.count("frame")
+            return network.spin(seconds, lambda: consumer.log.count("frame") >= before + 3)
+
+        passed = frames_come(60)
+        for role in ("camera", "node", "consumer"):
+            for seconds in args.cuts:
+                ip("-n", spaces["switch"], "link", "set", role, "down")
+                time.sleep(2)
+                was_cut = not frames_come(seconds - 2)
+                ip("-n", spaces["switch"], "link", "set", role, "up")
+                restored = time.monotonic()
+                recovered = frames_come(60)
+                delay = time.monotonic() - restored
+                print(
+                    f"{role} cut for {seconds} s: stopped={was_cut}, recovered={recovered} in {delay:.1f} s"
+                )
+                passed &= was_cut and recovered
+        return passed
+
+
+def consume(args):
+    """Print a line per upsampled frame; `hosts` starts this."""
+    rclpy.init(args=[])
+    node = rclpy.create_node(f"consumer_{os.getpid()}", namespace=args.namespace)
+    node.create_subscription(ros_class(IMAGE), "upsampled/image", lambda _: print("frame", flush=True), 5)
+    rclpy.spin(node)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    runs = parser.add_subparsers(required=True, metavar="RUN")
+    parsers = {run: runs.add_parser(run.__name__, help=run.__doc__) for run in (soak, growth, hosts, consume)}
+    for run, subparser in parsers.items():
+        subparser.set_defaults(run=run)
+    parsers[soak].add_argument("--minutes", type=int, default=30)
+    parsers[soak].add_argument("--warm-up", type=int, default=3, help="minutes")
+    parsers[soak].add_argument("--size", nargs=2, default=("80", "60"), help="the largest width and height")
+    parsers[soak].add_argument("--rate", default="5", help="frames a second")
+    parsers[growth].add_argument(
+        "--size", type=int, nargs=2, default=(224, 171), help="usual width and height"
+    )
+    parsers[hosts].add_argument("--cuts", type=int, nargs="+", default=(6, 40), help="seconds without a link")
+    parsers[consume].add_argument("namespace")
+    args = parser.parse_args()
+    return 0 if args.run(args) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
