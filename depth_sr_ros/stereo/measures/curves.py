@@ -37,7 +37,7 @@ class RightView(NamedTuple):
 
 
 class Curves:
-    """An (H, W, D) volume whose finite costs are stretched to [0, 1]; the others count as 1."""
+    """An (H, W, D >= 2) volume whose finite costs are stretched to [0, 1]; the others count as 1."""
 
     def __init__(self, costs: np.ndarray, min_disparity: int = 0) -> None:
         self._costs, self._min_disparity = read_only(costs), min_disparity
@@ -154,10 +154,8 @@ def _minima(row: np.ndarray, out: np.ndarray, y: int) -> None:
         out[0, y, x], out[1, y, x] = row[x, best], best
         out[2, y, x], out[3, y, x] = row[x, second], second
         out[4, y, x] = as_float[0]
-        out[5, y, x], out[6, y, x] = (
-            row[x, min(abs(best - 1), last)],
-            row[x, abs(last - abs(last - best - 1))],
-        )
+        out[5, y, x] = row[x, best - 1 if best > 0 else 1]
+        out[6, y, x] = row[x, best + 1 if best < last else last - 1]
         out[7, y, x], out[8, y, x] = total, count
 
 
@@ -171,7 +169,7 @@ def _local_minima(bits: np.ndarray) -> np.ndarray:
         inner[i] = here[i] if here[i] < min(before[i], after[i]) else _FARTHEST
     last = bits.shape[1] - 1
     for x in range(len(bits)):
-        for end, neighbour in ((0, min(1, last)), (last, max(last - 1, 0))):
+        for end, neighbour in ((0, 1), (last, last - 1)):
             dips[x, end] = bits[x, end] if bits[x, end] < bits[x, neighbour] else _FARTHEST
     return dips
 

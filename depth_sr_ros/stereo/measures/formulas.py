@@ -1,4 +1,4 @@
-"""The hand-crafted measures. Each ends in an increasing map into [0, 1]; docs/measures.md has the formulas."""
+"""The hand-crafted measures, each ending in an increasing map into [0, 1]. See docs/measures.md."""
 
 from __future__ import annotations
 

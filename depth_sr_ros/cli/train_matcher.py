@@ -1,0 +1,29 @@
+"""Train the MC-CNN matcher on generated pairs and, if given, on your own pairs with ground truth."""
+
+from __future__ import annotations
+
+import argparse
+from pathlib import Path
+
+from depth_sr_ros.cli.options import add_training_options, training_run
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--data",
+        type=Path,
+        action="append",
+        default=[],
+        metavar="FOLDER",
+        help="pairs in KITTI's or Middlebury's layout; may be repeated",
+    )
+    add_training_options(parser, steps=1600)
+
+
+def run(args: argparse.Namespace) -> None:
+    from depth_sr_ros.files.stereo_sets import find_pairs
+    from depth_sr_ros.training.stereo.matcher import train_matcher
+
+    training = training_run(args, "mc_cnn")
+    train_matcher(training, [pair for folder in args.data for pair in find_pairs(folder)])
+    print(f"wrote {training.output}")

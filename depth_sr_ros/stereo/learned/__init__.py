@@ -1,0 +1,1 @@
+"""The learned confidence measures and the "+" networks that refine any measure."""

@@ -1,0 +1,69 @@
+"""The matched frames that a measure is trained on."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from depth_sr_ros.errors import InputError
+from depth_sr_ros.files.stereo_sets import PairFiles, StereoPair
+from depth_sr_ros.stereo.inputs import StereoFrame, checked_frame
+from depth_sr_ros.stereo.matcher import Matcher
+from depth_sr_ros.stereo.measures.evidence import Evidence
+from depth_sr_ros.training.stereo.matches import draw_match
+from depth_sr_ros.training.stereo.pairs import PairSource, split_sources
+
+_VARIED_FRAMES, _VALIDATION_FRAMES = 900, 12
+_SHIPPED_TOLERANCES = (1, 3)
+
+
+class Labelled(NamedTuple):
+    evidence: Evidence
+    labels: np.ndarray  # (H, W) float16 share of the tolerances that the disparity meets; NaN where unknown
+
+
+class Frames(NamedTuple):
+    """`size` frames, made on demand. Each depends only on its index."""
+
+    size: int
+    load: Callable[[int], Labelled]
+    facts: dict[str, object]  # for the model file
+    validation: Frames | None = None
+
+
+def varied_frames(files: Sequence[PairFiles], seed: int, needs_costs: bool = False) -> Frames:
+    """What "fused" trains on: generated pairs and variations of `files`, through many matchers."""
+
+    def frames(source: PairSource, size: int) -> Frames:
+        def load(index: int) -> Labelled:
+            rng = np.random.default_rng([index, seed, 0, 1])
+            frame, truth = draw_match(rng, source)
+            while needs_costs and frame.costs is None:
+                frame, truth = draw_match(rng, source)
+            return _labelled(frame, truth, _SHIPPED_TOLERANCES)
+
+        return Frames(size, load, {"data": ["generated pairs", *(pair.name for pair in files)]})
+
+    training, validation = split_sources(files, seed)
+    return frames(training, _VARIED_FRAMES)._replace(validation=frames(validation, _VALIDATION_FRAMES))
+
+
+def plain_frames(files: Sequence[PairFiles], matcher: str, tolerance: float, device: str = "auto") -> Frames:
+    """What the papers train on: the pairs as they are, through one matcher."""
+    if not files:
+        raise InputError("the poster's recipe needs pairs with ground truth: give --data")
+    facts = {"data": [pair.name for pair in files], "matcher": matcher, "tolerance": tolerance}
+    return Frames(len(files), lambda index: matched(files[index].read(), matcher, tolerance, device), facts)
+
+
+def matched(pair: StereoPair, matcher: str, tolerance: float, device: str = "auto") -> Labelled:
+    match = Matcher(pair.disparities, matcher, device=device)(pair.left, pair.right)
+    return _labelled(checked_frame(*match, left=pair.left, right=pair.right), pair.truth, [tolerance])
+
+
+def _labelled(frame: StereoFrame, truth: np.ndarray, tolerances: Sequence[float]) -> Labelled:
+    error = np.abs(frame.disparity - truth)
+    met = np.mean([error <= tolerance for tolerance in tolerances], 0, np.float32)
+    return Labelled(Evidence(frame), np.where(np.isfinite(error), met, np.nan).astype(np.float16))
