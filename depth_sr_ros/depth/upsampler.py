@@ -66,7 +66,8 @@ class Upsampler:
         most = min(MAX_INPUT_PIXELS, MAX_OUTPUT_PIXELS // scale**2)
         if metres.size > most or max(height, width) > MAX_SIDE:
             raise InputError(
-                f"a {width}x{height} frame is too large: the limit at x{scale} is {most} pixels, {MAX_SIDE} a side"
+                f"a {width}x{height} frame is too large: "
+                f"the limit at x{scale} is {most} pixels, {MAX_SIDE} a side"
             )
         # A copy, since torch can share neither read-only nor reversed arrays.
         return self._methods[scale](np.array(metres, np.float32, order="C"), edges)

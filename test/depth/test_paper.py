@@ -1,0 +1,80 @@
+import numpy as np
+import pytest
+import torch
+import torch.nn.functional as F
+from torch import nn
+
+from depth_sr_ros.depth.methods import depth_network, find_models
+from depth_sr_ros.depth.paper.edges import dilated, holes_filled, reconnected, true_edges
+from depth_sr_ros.depth.paper.method import smoothed
+from depth_sr_ros.training.depth.showcase import showcase
+
+
+def as_published(network, patches):
+    """The whole 21x21 patch through dilated and plain convolutions, then the centre crop."""
+
+    def through(branch, x, dilation):
+        for layer in branch:
+            x = (
+                F.conv2d(x, layer.weight, layer.bias, dilation=dilation)
+                if isinstance(layer, nn.Conv2d)
+                else layer(x)
+            )
+        return x
+
+    edges, depth = (
+        through(network.edge_branch, patches[:, :1], 2),
+        through(network.depth_branch, patches[:, 1:], 1),
+    )
+    assert (edges.shape[1:], depth.shape[1:]) == ((128, 1, 1), (128, 11, 11))
+    return network.classifier(torch.cat([edges[..., 0, 0], depth[..., 5, 5]], 1))
+
+
+@pytest.mark.parametrize("shape", [(12, 14), (9, 7)])
+@torch.no_grad()
+def test_dense_inference_equals_patch_by_patch(shape):
+    network, rng = depth_network(find_models("paper", 4)[4]), np.random.default_rng(0)
+    maps = np.array([rng.random(shape) < 0.2, rng.normal(0, 0.3, shape), rng.random(shape) < 0.7], np.float32)
+    maps = torch.tensor(maps)
+    patches = F.unfold(maps[None, :2], 21, padding=10)[0].T.reshape(-1, 2, 21, 21)
+    logits = as_published(network, patches)
+    torch.testing.assert_close(network.patch_logits(patches), logits, atol=1e-4, rtol=1e-4)
+    torch.testing.assert_close(
+        network(maps), logits.softmax(1)[:, 1].view(shape) * maps[2], atol=1e-5, rtol=1e-3
+    )
+
+
+def test_the_band_is_a_square_of_the_scale():
+    dot = np.zeros((9, 9), bool)
+    dot[4, 4] = True
+    assert [dilated(dot, scale).sum() for scale in (2, 4)] == [4, 16]
+    assert np.argwhere(dilated(dot, 2)).tolist() == [[3, 3], [3, 4], [4, 3], [4, 4]]
+
+
+def test_equation_2_bridges_a_gap_with_canny_pixels():
+    canny = np.zeros((5, 16), bool)
+    canny[2] = True
+    broken = canny.copy()
+    broken[2, 4:12] = False
+    assert np.flatnonzero(~reconnected(broken, canny, 2)[2]).tolist() == [11]
+    assert np.array_equal(reconnected(canny, canny, 2), canny)
+
+
+def test_equation_3_fills_a_hole_but_does_not_thicken_a_line():
+    ring = np.ones((3, 3), bool)
+    ring[1, 1] = ring[0, 1] = False
+    assert holes_filled(ring)[1, 1]
+    assert np.array_equal(holes_filled(np.eye(6, dtype=bool)), np.eye(6, dtype=bool))
+
+
+def test_true_edges_stop_the_solve_from_crossing_any_outline():
+    y, x = np.mgrid[:30, :30]
+    disc = np.where(np.hypot(x - 14, y - 15) < 9, 1, 2).astype(np.float32)
+    np.testing.assert_allclose(smoothed(disc, true_edges(disc), disc > 0), disc, atol=1e-6)
+
+
+def test_the_intermediate_maps_come_with_the_result(upsampler):
+    stages = upsampler(2, "paper")(showcase()[0][40:90, 40:100]).stages
+    assert list(stages) == ["low_quality", "cnn", "refined"]
+    assert all(0 < stage.mean() < 0.5 for stage in stages.values())
+    assert (stages["refined"] >= stages["cnn"]).all()
