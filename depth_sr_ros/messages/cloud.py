@@ -28,7 +28,7 @@ def depth_to_points(
     rays = pixel_rays(camera, geometry, stride)
     points = np.empty((*rays.shape[:2], 4), np.float32)
     limits = np.finfo(np.float32)
-    nearest, farthest = np.float32(max(reach[0], limits.tiny)), np.float32(min(reach[1], limits.max))
+    nearest, farthest = np.clip(reach, limits.tiny, limits.max).astype(np.float32)
     values = np.ascontiguousarray(metres[::stride, ::stride], np.float32)
     _project(values.ravel(), rays.ravel(), nearest, farthest, points.ravel())
     return points

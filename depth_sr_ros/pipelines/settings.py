@@ -118,8 +118,7 @@ NODE_SETTINGS: dict[str, type[PipelineSettings]] = {
     "stereo_confidence_node": ConfidenceSettings,
     "stereo_matcher_node": MatcherSettings,
 }
+_GROUPS: list[type[Settings]] = [*NODE_SETTINGS.values(), StreamSettings]
 ALL_SETTINGS: dict[str, Setting] = {
-    name: declared
-    for group in (*NODE_SETTINGS.values(), StreamSettings)
-    for name, declared in group.declared().items()
+    name: declared for group in _GROUPS for name, declared in group.declared().items()
 }

@@ -1,0 +1,69 @@
+# Every parameter at its default. Copy this, and pass the copy as params_file:=FILE.
+/**:
+  ros__parameters:
+
+    # ---- every node
+    # Where networks run: auto (CUDA if present), cpu, cuda or cuda:N.
+    device: auto
+    # CPU threads to compute on; 0 is the libraries' default. Values: a whole number from 0 to 1024.
+    threads: 0
+    # Overrules the input's is_bigendian flag. Values: auto, little or big.
+    byte_order: auto
+    # Read camera images from this subtopic. A topic that already ends so needs no setting. Values: raw,
+    # compressed or compressedDepth.
+    image_transport: raw
+    # auto is reliable while every publisher offers it, and best-effort otherwise. Values: auto, reliable
+    # or best_effort.
+    input_reliability: auto
+    # Diagnostics go stale after this long without input. Values: a number from 0.1 to 3600 s.
+    stale_after: 2.0
+
+    # ---- depth_sr_node
+    # Enlargement; auto is the largest that keeps the output within 2.1 megapixels. Values: auto, 1, 2 or
+    # 4.
+    scale: auto
+    # The depth model: sensor, clean, paper or a model file.
+    model: sensor
+    # Preset for a driver's topic and geometry. Values: none, realsense, azure_kinect, orbbec, openni2,
+    # pmd, ifm, depthai, zed or gazebo.
+    camera: none
+    # One count of 16-bit depth, in and out. Float depth is in metres. Values: a number from 1e-06 to 1 m.
+    depth_unit: 0.001
+    # What pixels mean to the cloud: rectified (Z, by P), distorted (Z, by K and D) or radial (distance
+    # along the ray, by K and D). auto is the preset's; else rectified if D is zero, R is a rotation or
+    # the topic is named as rectified; else distorted. Values: auto, rectified, distorted or radial.
+    geometry: auto
+    # The cloud takes every nth output pixel along each axis. Values: a whole number from 1 to 64.
+    cloud_stride: 1
+    # Nearer depth is left out of the cloud. Values: a number from 0 to 10000 m.
+    min_range: 0.0
+    # Farther depth is left out of the cloud; 0 is no limit. Values: a number from 0 to 10000 m.
+    max_range: 0.0
+
+    # ---- stereo_confidence_node
+    # Read the stereo pair and match it here, so no cost volume crosses DDS. Values: true or false.
+    matcher: false
+    # fused, a measure such as pkr or pkr+, external+ (refines external_confidence) or a file.
+    measure: fused
+    # A model file for the measure, in place of the shipped one.
+    confidence_model: ''
+    # The error in pixels up to which a disparity is right. Values: 1 or 3.
+    tolerance: 3
+    # disparity_filtered keeps pixels of at least this confidence. Only fused has an auto value. Values:
+    # auto or a number from 0 to 1.
+    threshold: auto
+    # The disparity of cost_volume's channel 0; auto is the disparity message's min_disparity. Values:
+    # auto or a number from -1024 to 1024 px.
+    volume_min_disparity: auto
+    # How external_confidence is read. Values: higher_is_better or lower_is_better.
+    external_polarity: higher_is_better
+
+    # ---- stereo_matcher_node
+    # The stereo matcher. Values: sgm, ad-census or mc-cnn.
+    method: sgm
+    # How many disparities the matcher searches. Values: a whole number from 2 to 1024.
+    disparities: 128
+    # The first disparity that the matcher searches. Values: a whole number from -1024 to 1024 px.
+    min_disparity: 0
+    # A model file for mc-cnn, in place of the shipped one.
+    matcher_model: ''
