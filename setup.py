@@ -1,4 +1,4 @@
-"""What colcon reads from here. The requirements are in setup.cfg."""
+"""Files and executables. The name, version and requirements are in setup.cfg."""
 
 from pathlib import Path
 
@@ -13,9 +13,8 @@ def files_in(folder):
 
 
 setup(
-    name=PACKAGE,
     packages=find_packages(include=[PACKAGE, f"{PACKAGE}.*"]),
-    package_data={"": ["weights/*.npz", "*.css", "*.js", "*.html"]},
+    package_data={"": ["weights/*.npz", "*.css"]},
     data_files=[
         ("share/ament_index/resource_index/packages", [f"resource/{PACKAGE}"]),
         (f"share/{PACKAGE}", ["package.xml"]),
@@ -28,5 +27,6 @@ setup(
             *(f"{node} = {PACKAGE}.nodes.main:{node}" for node in NODES),
         ]
     },
+    python_requires=">=3.10",  # in setup.cfg this becomes an object that colcon cannot read
     zip_safe=False,
 )
