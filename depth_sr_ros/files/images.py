@@ -36,7 +36,8 @@ def read_pfm(path: Path | str) -> np.ndarray:
     return values.reshape((height, width, 3) if channels == 3 else (height, width))[::-1].astype(np.float32)
 
 
-def _read_array(path: Path | str, flags: int = cv2.IMREAD_UNCHANGED) -> np.ndarray:
+def read_array(path: Path | str, flags: int = cv2.IMREAD_UNCHANGED) -> np.ndarray:
+    """The values of an image or NPY file. `flags` are those of cv2.imread."""
     path = Path(path)
     if not path.is_file():
         raise InputError(f"{path} does not exist" if not path.exists() else f"{path} is not a file")
@@ -57,7 +58,7 @@ def _read_array(path: Path | str, flags: int = cv2.IMREAD_UNCHANGED) -> np.ndarr
 
 def read_map(path: Path | str, what: str, eight_bits: bool = False) -> np.ndarray:
     """(H, W) stored values. Refuses pictures made for the eye, naming `what` was expected."""
-    array = _read_array(path)
+    array = read_array(path)
     if array.ndim == 3 and array.shape[0] == 1:
         array = array[0]
     if array.ndim == 3 and array.shape[2] <= 4:
@@ -77,14 +78,14 @@ def read_map(path: Path | str, what: str, eight_bits: bool = False) -> np.ndarra
     return array
 
 
-def stored_unit(stored: np.ndarray, unit: float | None) -> float:
+def _stored_unit(stored: np.ndarray, unit: float | None) -> float:
     """Metres per stored value: `unit`, or else millimetres for integers and metres for floats."""
     return unit or (1.0 if stored.dtype.kind == "f" else MILLIMETRE)
 
 
 def to_metres(stored: np.ndarray, unit: float | None, path: Path | str) -> np.ndarray:
     """(H, W) float32 metres as in REP 117: NaN for no reading, and -Inf and +Inf kept."""
-    metres = stored.astype(np.float32) * np.float32(stored_unit(stored, unit))
+    metres = stored.astype(np.float32) * np.float32(_stored_unit(stored, unit))
     metres[((stored <= 0) & np.isfinite(stored)) | (stored == _SATURATED)] = np.nan
     if unit is None and stored.dtype.kind == "f":
         valid = metres[np.isfinite(metres)]
@@ -120,7 +121,7 @@ def read_disparity(path: Path | str, step: float | None = None) -> np.ndarray:
 
 def read_grey(path: Path | str) -> np.ndarray:
     """(H, W) uint8 brightness of a camera image. Deeper images are scaled so that their peak is 255."""
-    image = _read_array(path, cv2.IMREAD_GRAYSCALE | cv2.IMREAD_ANYDEPTH)
+    image = read_array(path, cv2.IMREAD_GRAYSCALE | cv2.IMREAD_ANYDEPTH)
     if image.ndim != 2:
         raise InputError(f"{path} has shape {image.shape}, but a grey image is (height, width)")
     if image.dtype == np.uint8:
@@ -129,12 +130,50 @@ def read_grey(path: Path | str) -> np.ndarray:
     return np.rint(levels * (255 / (levels.max() or 1))).astype(np.uint8)
 
 
-def holds_whole_numbers(path: Path) -> bool:
-    """Whether the format of `path` stores 16-bit integers and cannot store floats."""
+def write_depth_like(
+    path: Path,
+    metres: np.ndarray,
+    source: Path,
+    stored: np.ndarray,
+    unit: float | None,
+    overwrite: bool = False,
+) -> int:
+    """Write depth that was made from the values `stored` in `source`, which were read with `unit`.
+
+    The source's format keeps its unit; another gets its own default. Returns how many valid
+    pixels did not fit into 16 bits and became holes.
+    """
+    keeps_unit = path.suffix.lower() == source.suffix.lower() and (
+        stored.dtype == np.uint16 or stored.dtype.kind == "f"
+    )
+    if not (_holds_whole_numbers(path) or (keeps_unit and stored.dtype == np.uint16)):
+        write_map(path, metres / np.float32(_stored_unit(stored, unit) if keeps_unit else 1), overwrite)
+        return 0
+    counts = _to_whole_numbers(metres, _stored_unit(stored, unit) if keeps_unit else MILLIMETRE)
+    write_map(path, counts, overwrite)
+    return int(np.isfinite(metres).sum() - np.count_nonzero(counts))
+
+
+def write_disparity(path: Path, disparity: np.ndarray, overwrite: bool = False) -> None:
+    """Write (H, W) float32 pixels, NaN invalid, as `read_disparity` reads them by default."""
+    if _holds_whole_numbers(path):
+        if ((disparity < 0) | (disparity >= _SATURATED * DISPARITY_STEP)).any():
+            raise InputError(f"{path} can hold disparities from 0 to 255 only; use .pfm, .tif or .npy")
+        disparity = _to_whole_numbers(disparity, DISPARITY_STEP)
+    write_map(path, disparity, overwrite)
+
+
+def write_confidence(path: Path, confidence: np.ndarray, overwrite: bool = False) -> None:
+    """Write (H, W) float32 from 0 to 1, which 16-bit formats hold as 0 to 65535."""
+    whole = _holds_whole_numbers(path)
+    write_map(path, np.rint(confidence * _SATURATED).astype(np.uint16) if whole else confidence, overwrite)
+
+
+def _holds_whole_numbers(path: Path) -> bool:
     return path.suffix.lower() in WHOLE_NUMBER_SUFFIXES
 
 
-def to_whole_numbers(values: np.ndarray, step: float) -> np.ndarray:
+def _to_whole_numbers(values: np.ndarray, step: float) -> np.ndarray:
     """uint16 multiples of `step`; 0 where a value is invalid or does not fit."""
     counts = np.rint(values / np.float32(step))
     return np.where((counts > 0) & (counts < _SATURATED), counts, 0).astype(np.uint16)
@@ -143,7 +182,7 @@ def to_whole_numbers(values: np.ndarray, step: float) -> np.ndarray:
 def write_map(path: Path, values: np.ndarray, overwrite: bool = False) -> None:
     """Store (H, W) uint16 or float32 `values` without loss, in the format that the suffix names."""
     suffix = path.suffix.lower()
-    if suffix not in MAP_SUFFIXES or (holds_whole_numbers(path) and values.dtype != np.uint16):
+    if suffix not in MAP_SUFFIXES or (_holds_whole_numbers(path) and values.dtype != np.uint16):
         raise InputError(f"{path}: {values.dtype} values cannot be stored as {suffix or 'this'}")
     if suffix != ".npy":
         write_picture(path, values.astype(np.float32) if suffix == ".pfm" else values, overwrite)
