@@ -1,0 +1,57 @@
+"""Run the nodes' pipelines on every frame of a bag, and write a ROS 2 bag with the results added.
+
+The results are /upsampled/image and /upsampled/camera_info for depth, and /confidence and
+/disparity_filtered (and /disparity, from a pair) for stereo. Needs no ROS.
+"""
+
+from __future__ import annotations
+
+import argparse
+import sys
+from pathlib import Path
+
+from depth_sr_ros.cli.bag_options import add_bag_options, chosen_settings, chosen_topics
+from depth_sr_ros.cli.options import add_overwrite
+from depth_sr_ros.errors import InputError
+from depth_sr_ros.nodes.environment import keep_freed_memory
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.epilog = "Example: depth-sr replay my_bag sharp_bag --points"
+    parser.add_argument(
+        "input", type=Path, metavar="IN", help="a bag folder, or a .mcap, .db3 or ROS 1 .bag file"
+    )
+    parser.add_argument("output", type=Path, metavar="OUT", help="the bag folder to write")
+    parser.add_argument("--points", action="store_true", help="add /upsampled/points (16 bytes a pixel)")
+    parser.add_argument("--edges", action="store_true", help="add /upsampled/edges (4 bytes a pixel)")
+    parser.add_argument(
+        "--storage", choices=["mcap", "sqlite3"], help="of OUT (default: IN's; mcap for ROS 1)"
+    )
+    add_overwrite(parser)
+    add_bag_options(parser)
+
+
+def run(args: argparse.Namespace) -> None:
+    from depth_sr_ros.evaluation.replay import replay
+    from depth_sr_ros.evaluation.replay_jobs import choose_sources, start_jobs
+    from depth_sr_ros.files.bags.reader import Bag
+    from depth_sr_ros.files.bags.writer import check_bag_output, sqlite3_can_write, write_bag
+
+    keep_freed_memory()
+    settings = chosen_settings(args)
+    if args.output.resolve() in (args.input.resolve(), *args.input.resolve().parents):
+        raise InputError(f"{args.output} holds the input; write the result elsewhere")
+    check_bag_output(args.output, args.overwrite)
+    left_out = {f"upsampled/{name}" for name in ("points", "edges") if not getattr(args, name)}
+    with Bag(args.input) as bag:
+        jobs = start_jobs(bag, choose_sources(bag, chosen_topics(args), *settings), *settings)
+        storage = args.storage or ("sqlite3" if bag.is_sqlite3 and sqlite3_can_write(args.output) else "mcap")
+        with write_bag(args.output, storage, args.overwrite) as writer:
+            written = replay(bag, jobs, writer, left_out, args.namespace or "")
+    for problem in bag.problems:
+        print(f"warning: {problem}; what was readable is kept", file=sys.stderr)
+    for job in jobs:
+        for warning in job.warnings():
+            print(f"warning: {warning}", file=sys.stderr)
+        print(job.summary())
+    print(f"wrote {args.output} with the input's topics and {', '.join(written)}")
