@@ -1,0 +1,126 @@
+"""Report whether the package helps on your recording, as JSON and one self-contained HTML page.
+
+Depth is scored beside nearest and bicubic: against --truth, or else by shrinking each frame and
+restoring it. Stereo gets the density kept at each threshold, and with --truth the sparsification curve.
+"""
+
+from __future__ import annotations
+
+import argparse
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from depth_sr_ros import __version__
+from depth_sr_ros.atomic import atomic_output, refuse_existing
+from depth_sr_ros.cli.bag_options import add_bag_options, chosen_settings, chosen_topics
+from depth_sr_ros.cli.options import add_overwrite, whole_number
+from depth_sr_ros.errors import InputError
+from depth_sr_ros.nodes.environment import keep_freed_memory
+
+if TYPE_CHECKING:
+    from depth_sr_ros.evaluation.report.section import Section
+    from depth_sr_ros.evaluation.report.study import Study
+    from depth_sr_ros.files.bags.reader import Bag
+
+_CLOUD_ONLY = ("camera_info", "geometry", "cloud_stride", "min_range", "max_range")
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.epilog = "Example: depth-sr evaluate bag my_bag"
+    parser.add_argument(
+        "input", type=Path, metavar="IN", help="a bag folder, or a .mcap, .db3 or ROS 1 .bag file"
+    )
+    parser.add_argument(
+        "--output",
+        type=Path,
+        metavar="FOLDER",
+        help="for report.html and report.json (default: ./NAME_report)",
+    )
+    parser.add_argument(
+        "--truth",
+        metavar="TOPIC",
+        help="ground truth with the input's stamps: depth at 1, 2 or 4 times its size, or a DisparityImage",
+    )
+    parser.add_argument(
+        "--frames",
+        type=whole_number(1, 10**9),
+        default=100,
+        help="score at most this many, spread over the bag (default: %(default)s)",
+    )
+    add_overwrite(parser)
+    add_bag_options(parser, without=_CLOUD_ONLY)
+
+
+def run(args: argparse.Namespace) -> None:
+    folder = args.output or Path(f"{args.input.resolve().stem}_report")
+    html, json = folder / "report.html", folder / "report.json"
+    if folder.is_file():
+        raise InputError(f"{folder} is a file, but --output names a folder")
+    for path in (html, json):
+        refuse_existing(path, args.overwrite)
+
+    from depth_sr_ros.files.bags.reader import Bag
+
+    keep_freed_memory()
+    with Bag(args.input) as bag:
+        studies = _studies(bag, args)
+
+    from depth_sr_ros.evaluation.report.page import element, json_bytes, page_bytes
+    from depth_sr_ros.evaluation.tables import markdown_table
+
+    warnings = [
+        *bag.problems,
+        *(warning for study, _ in studies.values() for warning in study.job.warnings()),
+    ]
+    figures = {name: study.as_json() for name, (study, _) in studies.items()}
+    body = [element("p", f"Warning: {warning}.", class_="note") for warning in warnings]
+    body += [part for _, section in studies.values() for part in section.elements()]
+    with atomic_output(html, args.overwrite) as page, atomic_output(json, args.overwrite) as data:
+        page.write_bytes(page_bytes(f"depth_sr_ros on {args.input.resolve().name}", body))
+        data.write_bytes(
+            json_bytes({"version": __version__, "bag": str(args.input), "problems": bag.problems, **figures})
+        )
+    for _, section in studies.values():
+        print(
+            section.title,
+            section.verdict,
+            markdown_table(*section.figures),
+            section.method,
+            "",
+            sep="\n\n",
+            end="",
+        )
+    print(*(f"warning: {warning}" for warning in warnings), f"wrote {html} and {json}", sep="\n")
+
+
+def _studies(bag: Bag, args: argparse.Namespace) -> dict[str, tuple[Study, Section]]:
+    from depth_sr_ros.evaluation.replay_jobs import choose_sources, start_job
+    from depth_sr_ros.files.bags.topics import PICTURES, named_topic
+    from depth_sr_ros.messages.types import DISPARITY_IMAGE
+
+    depth, stereo = chosen_settings(args)
+    truth = named_topic(bag, args.truth, [*PICTURES, DISPARITY_IMAGE], "--truth") if args.truth else None
+    choice = choose_sources(bag, chosen_topics(args), depth, stereo, ignoring=[truth])
+    if any(truth in sources.values() for sources in choice):
+        raise InputError(f"{args.truth} cannot be its own truth; leave --truth out to score without one")
+    for_depth = bool(truth and truth.msgtype in PICTURES and choice.depth)
+    if truth and not (for_depth or choice.stereo):
+        raise InputError(f"--truth {truth.name} is a disparity, but only depth is being scored")
+
+    from depth_sr_ros.evaluation.report.depth_section import depth_section
+    from depth_sr_ros.evaluation.report.depth_study import DepthStudy
+    from depth_sr_ros.evaluation.report.stereo_section import stereo_section
+    from depth_sr_ros.evaluation.report.stereo_study import StereoStudy
+
+    studies: dict[str, tuple[Study, Section]] = {}
+    if choice.depth:
+        job = start_job(bag, choice.depth, depth)
+        depth_study = DepthStudy(job, truth if for_depth else None, args.frames)
+        depth_study.run(bag)
+        studies["depth"] = depth_study, depth_section(depth_study)
+    if choice.stereo:
+        job = start_job(bag, choice.stereo, stereo)
+        stereo_study = StereoStudy(job, None if for_depth else truth, args.frames, depth.depth_unit)
+        stereo_study.run(bag)
+        studies["stereo"] = stereo_study, stereo_section(stereo_study)
+    return studies

@@ -1,0 +1,1 @@
+"""`depth-sr evaluate bag`: studies of a recording, and the page that shows them."""
