@@ -1,9 +1,10 @@
-"""What a process needs in order to move large messages quickly. No rclpy."""
+"""How a process is set up to move large messages quickly, for hours. No rclpy."""
 
 from __future__ import annotations
 
 import contextlib
 import ctypes
+import os
 import shutil
 from collections.abc import Mapping
 from pathlib import Path
@@ -43,3 +44,9 @@ def keep_freed_memory() -> None:
         mallopt(_M_ARENA_MAX, 1)
         mallopt(_M_MMAP_THRESHOLD, 256 << 20)
         mallopt(_M_TRIM_THRESHOLD, 512 << 20)
+
+
+def limit_kernel_caches() -> None:
+    """torch keeps convolution kernels for every frame size that it has seen; a few sizes are enough."""
+    os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "256")
+    os.environ.setdefault("LRU_CACHE_CAPACITY", "64")
