@@ -16,7 +16,7 @@ from depth_sr_ros.stereo.sgm import semi_global
 BLOCK = 4
 # Costs are graded into 12 bits, so that a block's sum fits 16.
 GOOD, _USUAL, _WORST = 256, 2304, 4095
-# The chosen level's cost and its neighbours'; then, on the scanned row, its cost and its right pixel's lowest.
+# The chosen level's cost and its neighbours'; on the scanned row, its cost and its right pixel's lowest.
 OWN, BELOW, ABOVE, SCANNED, RIGHT = range(5)
 _BLOCK_JUMP_PENALTY = 330
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 import numpy as np
+import torch
 
 from depth_sr_ros.stereo.fused.cues import ALL_CUES, frame_cues
 from depth_sr_ros.stereo.fused.disparity_cues import DISPARITY_CUES
@@ -55,7 +56,8 @@ class ExamplePool:
 
 
 def _example(rng: np.random.Generator, source: PairSource) -> Example:
-    frame, truth = draw_match(rng, source)
+    with torch.autocast("cpu", enabled=False):  # MC-CNN's costs are those that users get
+        frame, truth = draw_match(rng, source)
     # Most of the margin that OpenCV's matchers leave empty would teach nothing.
     start = max(int(np.isfinite(frame.disparity).any(0).argmax()) - 16, 0)
     start = min(start, truth.shape[1] - _CROP)

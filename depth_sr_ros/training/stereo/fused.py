@@ -28,7 +28,8 @@ _MOST_VALIDATION_EXAMPLES = 128
 def train_fused(run: Run, files: Sequence[PairFiles] = (), start: Path | None = None) -> Model:
     """Train on generated scenes and, for half of the examples, on `files`; write and return the model."""
     torch.manual_seed(run.seed)
-    network = fused_network(load_model(start, "confidence")) if start else FusedNetwork()
+    first = load_model(start, "confidence") if start else None
+    network = fused_network(first) if first else FusedNetwork()
     source, held_out = split_sources(files, run.seed)
     pool = ExamplePool(source, min(run.steps // 3 + 1, _MOST_EXAMPLES), run.seed)
     checks = min(run.steps // 8 + 2, _MOST_VALIDATION_EXAMPLES)
@@ -53,8 +54,8 @@ def train_fused(run: Run, files: Sequence[PairFiles] = (), start: Path | None = 
             for index, tolerance in enumerate(TOLERANCES)
         }
 
-    data = {"generated_scenes": True, "real_pairs": [pair.name for pair in files]}
-    model = Model("confidence", ARCHITECTURE, {"widths": network.widths}, {}, {"data": data})
+    facts = {"data": ["generated pairs", *(pair.name for pair in files)], "start": first and first.provenance}
+    model = Model("confidence", ARCHITECTURE, {"widths": network.widths}, {}, facts)
     # Long runs, and those that refine a model, do better with smaller steps.
     optimisers = partial(muon_with_adam, rate=(0.002 if start else 0.01) * min(1, (2000 / run.steps) ** 0.3))
     return fit(Recipe(network, model, loss, validate, optimisers), run)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from functools import cache
+from functools import lru_cache
 
 import cv2
 import numpy as np
@@ -14,7 +14,14 @@ from depth_sr_ros.stereo.opencv_matchers import block_matching, sgbm
 from depth_sr_ros.training.stereo.cameras import covered
 from depth_sr_ros.training.stereo.pairs import PairSource
 
-MATCHER_SHARES = {"ad-census": 0.4, "sgbm": 0.34, "sgm": 0.17, "bm": 0.05, "differences": 0.04}
+MATCHER_SHARES = {
+    "ad-census": 0.37,
+    "sgbm": 0.32,
+    "sgm": 0.2,
+    "bm": 0.05,
+    "mc-cnn": 0.03,
+    "differences": 0.03,
+}
 _FAILURE_SHARE = 0.07
 _NO_MATCH_EXISTS = -1e4  # as truth, it makes every disparity wrong
 
@@ -75,7 +82,7 @@ def _matched(
     return sgbm(*search, block, **settings), None
 
 
-@cache
+@lru_cache(64)
 def _matcher(levels: int, method: str, lowest: int) -> Matcher:
     return Matcher(levels, method, lowest, device="cpu")
 
