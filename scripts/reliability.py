@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""The runs behind docs/reliability.md. Each prints its figures and exits non-zero if it misses its bound."""
+"""The runs behind docs/reliability.md and docs/cameras.md. Each fails if it misses its bound."""
 
 import argparse
 import os
@@ -16,15 +16,25 @@ from pathlib import Path
 import numpy as np
 import rclpy
 
+from depth_sr_ros.depth.scales import auto_scale
 from depth_sr_ros.messages.camera import Camera, encode_camera
 from depth_sr_ros.messages.depth import encode_depth
-from depth_sr_ros.messages.types import IMAGE, POINT_CLOUD, Header
-from depth_sr_ros.nodes.conversion import ros_class
+from depth_sr_ros.messages.types import IMAGE, POINT_CLOUD, Header, stamp_of
+from depth_sr_ros.nodes.conversion import ros_class, to_ros
 from depth_sr_ros.nodes.loopback import loopback, node_command
-from depth_sr_ros.nodes.timing import LiveNode
+from depth_sr_ros.nodes.timing import LiveNode, live_node
 
 CAMERA = [sys.executable, str(Path(__file__).with_name("fake_camera.py"))]
 DEPTH_AND_CLOUD = {"upsampled/image": IMAGE, "upsampled/points": POINT_CLOUD}
+USUAL_SIZES = {
+    (224, 172): "pmd, ifm",
+    (320, 240): "gazebo",
+    (640, 400): "orbbec",
+    (640, 480): "openni2",
+    (640, 576): "azure_kinect",
+    (848, 480): "realsense",
+    (1280, 720): "depthai, zed",
+}
 
 
 def megabytes(child, field="VmRSS"):
@@ -60,13 +70,29 @@ def soak(args):
         return growth < 5 and not silent_minutes and node.stop() == 0
 
 
-def cost_of_size(width, height):
-    """Median seconds from publish to depth and cloud, and the node's peak memory: in all, and over idle."""
+def wall(width, height):
     metres = np.random.default_rng(0).normal(3, 0.01, (height, width))
-    frame = {
+    return {
         "camera_info": encode_camera(Camera.pinhole(height, width, width, width, 0, 0), Header()),
         "image": encode_depth(metres, Header(), "16UC1"),
     }
+
+
+def rates(_):
+    """The table in docs/cameras.md: frames a second at each camera's usual size, with default settings."""
+    columns = []
+    for outputs in ({"upsampled/image": IMAGE}, DEPTH_AND_CLOUD):
+        with live_node("depth_sr_node", {}, wall(16, 16), outputs) as node:
+            frames = [wall(*size) for size in USUAL_SIZES]
+            columns.append([1 / statistics.median(node(frame)[1] for _ in range(9)) for frame in frames])
+    for ((width, height), cameras), depth, both in zip(USUAL_SIZES.items(), *columns, strict=True):
+        print(f"| {cameras} | {width}x{height} | {auto_scale(height, width)} | {depth:.0f} | {both:.0f} |")
+    return True
+
+
+def cost_of_size(width, height):
+    """Median seconds from publish to depth and cloud, and the node's peak memory: in all, and over idle."""
+    frame = wall(width, height)
     with loopback() as network:
         child = network.start("depth_sr_node", {"scale": 4})
         network.wait_ready(child)
@@ -84,6 +110,31 @@ def growth(args):
     ratios = cost_of_size(*(round(side * 10**0.5) for side in args.size)) / usual
     print("ten times the pixels: {:.1f}x the time, {:.1f}x the memory, {:.1f}x over idle".format(*ratios))
     return ratios.max() <= 12
+
+
+def overload(args):
+    """Frames sent at four times the rate that the node can serve."""
+    frame = wall(*args.size)
+    with loopback() as network:
+        network.wait_ready(network.start("depth_sr_node", {"scale": 4, "threads": 1}))
+        node = LiveNode(network, frame, {"upsampled/image": IMAGE})
+        work = statistics.median(node(frame)[1] for _ in range(15))
+        latencies = []
+        network.node.create_subscription(
+            ros_class(IMAGE),
+            "upsampled/image",
+            lambda out: latencies.append(time.time() - stamp_of(out) / 1e9),
+            5,
+        )
+        publisher, image = network.publisher("image", IMAGE), to_ros(frame["image"])
+        for _ in range(200):
+            image.header.stamp = network.node.get_clock().now().to_msg()
+            publisher.publish(image)
+            network.spin(work / 4)
+    median, worst = statistics.median(latencies) / work, max(latencies) / work
+    print(f"a frame takes {1000 * work:.0f} ms; {len(latencies)} of 200 were served")
+    print(f"latency in frame times: median {median:.2f}, worst {worst:.2f}")
+    return worst < 2
 
 
 def ip(*words):
@@ -158,7 +209,10 @@ def consume(args):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     runs = parser.add_subparsers(required=True, metavar="RUN")
-    parsers = {run: runs.add_parser(run.__name__, help=run.__doc__) for run in (soak, growth, hosts, consume)}
+    parsers = {
+        run: runs.add_parser(run.__name__, help=run.__doc__)
+        for run in (soak, growth, overload, hosts, rates, consume)
+    }
     for run, subparser in parsers.items():
         subparser.set_defaults(run=run)
     parsers[soak].add_argument("--minutes", type=int, default=30)
@@ -168,6 +222,7 @@ def main():
     parsers[growth].add_argument(
         "--size", type=int, nargs=2, default=(224, 171), help="usual width and height"
     )
+    parsers[overload].add_argument("--size", type=int, nargs=2, default=(320, 240), help="width and height")
     parsers[hosts].add_argument("--cuts", type=int, nargs="+", default=(6, 40), help="seconds without a link")
     parsers[consume].add_argument("namespace")
     args = parser.parse_args()

@@ -34,7 +34,7 @@ def decode_disparity(message: Message, byte_order: str = "auto") -> Disparity:
         # depthai flags little-endian floats as big-endian.
         pixels = max(pixels, pixels.byteswap(), key=_plausible_count)
     low, high, baseline = message.min_disparity, message.max_disparity, field_of(message, "t")
-    if low > high > 0 or baseline < 0:
+    if low > high > 0 or max(baseline, low, high) < 0:
         # ZED swaps the bounds and measures right x minus left x.
         low, high = sorted((abs(low), abs(high)))
         if _plausible_count(pixels[pixels < 0]) > _plausible_count(pixels[pixels > 0]):

@@ -97,10 +97,10 @@ class Child:
 class Loopback:
     """A client node in a random namespace, and the children that it starts there."""
 
-    def __init__(self, context: rclpy.Context, cleanup: ExitStack, namespace: str | None = None) -> None:
-        self.namespace = namespace or f"/private_{secrets.token_hex(6)}"
+    def __init__(self, context: rclpy.Context, cleanup: ExitStack) -> None:
+        self.namespace = f"/private_{secrets.token_hex(6)}"
         self.node = rclpy.create_node(
-            f"client_{secrets.token_hex(3)}",
+            "client",
             namespace=self.namespace,
             context=context,
             use_global_arguments=False,

@@ -155,17 +155,19 @@ class PipelineNode(Node):
             wanted = [name for name, output in self._outputs.items() if output.get_subscription_count()]
         if not wanted:
             return
+        published = False
         try:
             for name, message in self._pipeline.process(frame, wanted):
                 with self._publishing:
                     self._outputs[name].publish(to_ros(message))
+                published = True
         except InputError as error:
             self._skip(str(error))
         except Exception as error:
             self._skip(traceback.format_exception_only(error)[0].strip())
             # A CUDA error poisons the process. Then this raises too, and the node exits for a restart.
             self._pipeline.warm_up()
-        else:
+        if published:
             self._health.count("published", time.monotonic() - arrived)
 
     def _skip(self, cause: str) -> None:
@@ -180,7 +182,9 @@ class PipelineNode(Node):
         level, message, values = self._health.status(self._stream.stale_after)
         explanation = ""
         if self._health.silence > self._stream.stale_after:
-            explanation = explain_silence(self, [self._inputs[name] for name in self._pipeline.required])
+            joined = [name for name in self._pipeline.optional if self._inputs[name].has_publisher]
+            awaited = [self._inputs[name] for name in (*self._pipeline.required, *joined)]
+            explanation = explain_silence(self, awaited)
             message = f"{message}: {explanation}"
             if explanation != self._explained:
                 self.get_logger().warning(explanation)

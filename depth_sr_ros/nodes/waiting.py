@@ -14,11 +14,11 @@ _LISTED = 12
 _DEPTH_NAME = re.compile("depth|distance")
 
 
-def explain_silence(node: Node, required: Sequence[AdaptiveSubscription]) -> str:
-    missing = [source for source in required if not source.has_publisher]
-    topics = " and ".join(source.topic for source in missing or required)
+def explain_silence(node: Node, awaited: Sequence[AdaptiveSubscription]) -> str:
+    missing = [source for source in awaited if not source.has_publisher]
+    topics = " and ".join(source.topic for source in missing or awaited)
     if not missing:
-        unmatched = ", or their stamps never match" if len(required) > 1 else ""
+        unmatched = ", or their stamps never match" if len(awaited) > 1 else ""
         return f"waiting for {topics}: a publisher exists, but no message comes{unmatched}"
     if missing[0].message_type == DISPARITY_IMAGE:
         kind, types = "disparity", {DISPARITY_IMAGE}

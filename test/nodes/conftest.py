@@ -1,3 +1,4 @@
+import os
 import sys
 from pathlib import Path
 
@@ -10,6 +11,7 @@ def network():
     from depth_sr_ros.nodes.loopback import loopback
 
     with loopback() as network:
+        os.environ["ROS_PYTHON_CHECK_FIELDS"] = "1"  # the nodes then check field types, as Humble always does
         yield network
 
 
