@@ -8,7 +8,7 @@ from torch import Tensor, nn
 
 from depth_sr_ros.depth.cues import Frame, describe, validity
 from depth_sr_ros.depth.solver import solve
-from depth_sr_ros.depth.windows import times_per_block
+from depth_sr_ros.depth.windows import block_rows
 
 
 class EdgeGuidedNet(nn.Module):
@@ -20,7 +20,8 @@ class EdgeGuidedNet(nn.Module):
         self.largest_threshold = 0.02  # of log depth: a larger jump is always likely an edge
         self.reach = 0  # input pixels over which the result can depend on the input
         # Holes sit at this log depth: so far off that no link reaches them, and exp() is infinite.
-        self.hole = 1e3
+        self.hole = 3e4
+        self.hole_weight = 1e-24  # a link this weak leads into a hole, not across an edge
 
     def estimate(self, frame: Frame) -> tuple[Tensor, Tensor]:
         """Log depth per output pixel, (B, scale^2, h, w), and the (B, 1, h, w) edge sensitivity."""
@@ -42,18 +43,17 @@ class EdgeGuidedNet(nn.Module):
         inverse_threshold = (1 + sensitivity.clamp_max(6.0).exp()) / (
             self.largest_threshold * self.smoothness**0.25
         )
-        gain = times_per_block(torch.ones_like(target), inverse_threshold, self.scale)
+        gain = block_rows(inverse_threshold, self.scale).expand(-1, -1, -1, self.scale, -1).flatten(2, 3)
         floor = target.new_full([1], 1 / self.smoothness)
-        right = (target.diff(dim=3) * gain[..., :-1]).square()
-        down = (target.diff(dim=2) * gain[..., :-1, :]).square()
+        right = target.diff(dim=3).mul_(gain[..., :-1]).square_()
+        down = target.diff(dim=2).mul_(gain[..., :-1, :]).square_()
         return floor.addcmul(right, right).reciprocal_(), floor.addcmul(down, down).reciprocal_()
 
-    def edge_map(self, target: Tensor, right: Tensor, down: Tensor) -> Tensor:
+    def edge_map(self, right: Tensor, down: Tensor) -> Tensor:
         """Probability that an edge parts each pixel from its right or lower neighbour; 0 at holes."""
-        seen = (self.hole - target).clamp_max_(1.0)
-        east = (1 - right / self.smoothness).mul_(seen[..., 1:])
-        south = (1 - down / self.smoothness).mul_(seen[..., 1:, :])
-        return torch.maximum(F.pad(east, (0, 1)), F.pad(south, (0, 0, 0, 1))).mul_(seen).clamp_(0.0, 1.0)
+        kept = F.pad(F.threshold(right, self.hole_weight, self.smoothness), (0, 1), value=self.smoothness)
+        kept[..., :-1, :].clamp_max_(F.threshold(down, self.hole_weight, self.smoothness))
+        return torch.rsub(kept, 1.0, alpha=1 / self.smoothness)
 
     def forward(self, metres: Tensor, with_edges: bool = False) -> list[Tensor]:
         """(h, w) metres to (scale h, scale w) metres and, if asked, the edge probability.
@@ -67,9 +67,10 @@ class EdgeGuidedNet(nn.Module):
         target = self.unfolded(blocks, frame)
         right, down = self.link_weights(target, sensitivity)
         depth = solve(target, right, down, self.sweeps, self.smoothness).exp_()
-        outputs = [times_per_block(depth, hole_marks(padded), self.scale)]
+        depth.unflatten(2, (-1, self.scale)).mul_(block_rows(hole_marks(padded), self.scale))
+        outputs = [depth]
         if with_edges:
-            outputs.append(self.edge_map(target, right, down))
+            outputs.append(self.edge_map(right, down))
         return [output[0, 0, : height * self.scale, : width * self.scale].contiguous() for output in outputs]
 
 

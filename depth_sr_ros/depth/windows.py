@@ -28,7 +28,6 @@ def max3(image: Tensor) -> Tensor:
     return torch.maximum(rows[..., :-2], rows[..., 1:-1]).clamp_min_(rows[..., 2:])
 
 
-def times_per_block(fine: Tensor, coarse: Tensor, scale: int) -> Tensor:
-    """(B, 1, scale h, scale w) with each block multiplied by its value in (B, 1, h, w)."""
-    rows = torch.stack([coarse for _ in range(scale)], -1).flatten(-2)
-    return (fine.unflatten(2, (-1, scale)) * rows.unsqueeze(3)).flatten(2, 3)
+def block_rows(coarse: Tensor, scale: int) -> Tensor:
+    """(B, 1, h, w) to (B, 1, h, 1, scale w), which broadcasts over output rows much faster than over blocks."""
+    return torch.stack([coarse for _ in range(scale)], -1).flatten(-2).unsqueeze(3)

@@ -12,6 +12,9 @@ from depth_sr_ros.depth.edge_guided import EdgeGuidedNet
 from depth_sr_ros.depth.sensor_net import SensorNet, obstacle_shortfall
 from depth_sr_ros.training.depth.adjoint import DifferentiableSolve
 
+# By scale. The narrow networks neglect faint poles and gentle slopes unless quiet areas count for more.
+QUIET_EMPHASIS = {4: 0.0, 2: 0.01, 1: 0.02}
+
 
 def _solved(net: EdgeGuidedNet, blocks: Tensor, sensitivity: Tensor, frame: Frame) -> Tensor:
     target = net.unfolded(blocks, frame)
@@ -43,6 +46,7 @@ def sensor_loss(net: SensorNet, seen: Tensor, truth: Tensor) -> Tensor:
     # Without this, the noisiest shots would drown out the quiet ones.
     difficulty = ((frame.depth - truth).abs() * scored).mean((1, 2, 3), keepdim=True)
     weight = scored * (0.01 / (difficulty + 0.002)).sqrt()
+    weight = weight * (1 + QUIET_EMPHASIS[net.scale] / frame.relief)
 
     surfaces = net.surfaces(frame)
     blocks = net.picked(surfaces, frame)
