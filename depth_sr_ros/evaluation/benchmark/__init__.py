@@ -1,0 +1,1 @@
+"""`depth-sr benchmark`: every speed figure beside its baseline, in one run."""
