@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Publish a noisy box before a wall on `image` and `camera_info`, as a stock driver would.
+"""Publish a noisy box before a wall on `image` and `camera_info`, and a stereo pair, as a driver would.
 
 The tests and the other scripts start this on their private networks.
 """
@@ -15,6 +15,7 @@ from rclpy.qos import QoSProfile, ReliabilityPolicy
 
 from depth_sr_ros.messages.camera import Camera, encode_camera
 from depth_sr_ros.messages.depth import DEPTH_ENCODINGS, encode_depth
+from depth_sr_ros.messages.images import encode_image
 from depth_sr_ros.messages.types import CAMERA_INFO, IMAGE, Header, Time
 from depth_sr_ros.nodes.conversion import ros_class, to_ros
 
@@ -36,7 +37,11 @@ def frames(args):
         header = Header(Time(index), "camera")
         image = encode_depth(metres, header, encoding)
         info = encode_camera(Camera.pinhole(height, width, width, width, width / 2, height / 2), header)
-        yield faulty(image, rng) if args.unruly and rng.random() < 0.1 else image, info
+        texture = rng.integers(0, 256, (height, width + 4), np.uint8)
+        left, right = (encode_image(view, header, "mono8") for view in (texture[:, :-4], texture[:, 4:]))
+        if args.unruly and rng.random() < 0.1:
+            image, left = faulty(image, rng), faulty(left, rng)
+        yield {"camera_info": info, "image": image, "left/image_rect": left, "right/image_rect": right}
 
 
 def main():
@@ -54,14 +59,16 @@ def main():
     node = rclpy.create_node("fake_camera", namespace=args.namespace)
     reliability = ReliabilityPolicy.BEST_EFFORT if args.best_effort else ReliabilityPolicy.RELIABLE
     qos = QoSProfile(depth=10, reliability=reliability)
-    images = node.create_publisher(ros_class(IMAGE), "image", qos)
-    infos = node.create_publisher(ros_class(CAMERA_INFO), "camera_info", qos)
-    while not (images.get_subscription_count() and infos.get_subscription_count()):
+    topics = {"camera_info": CAMERA_INFO} | dict.fromkeys(
+        ("image", "left/image_rect", "right/image_rect"), IMAGE
+    )
+    publishers = {topic: node.create_publisher(ros_class(kind), topic, qos) for topic, kind in topics.items()}
+    while not publishers["image"].get_subscription_count():
         time.sleep(0.1)
-    for image, info in frames(args):
+    for frame in frames(args):
         time.sleep(1 / args.rate)
-        infos.publish(to_ros(info))
-        images.publish(to_ros(image))
+        for topic, message in frame.items():
+            publishers[topic].publish(to_ros(message))
     rclpy.spin(node)  # a reliable publisher must live on to repair what was lost
 
 

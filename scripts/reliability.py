@@ -19,7 +19,7 @@ import rclpy
 from depth_sr_ros.depth.scales import auto_scale
 from depth_sr_ros.messages.camera import Camera, encode_camera
 from depth_sr_ros.messages.depth import encode_depth
-from depth_sr_ros.messages.types import IMAGE, POINT_CLOUD, Header, stamp_of
+from depth_sr_ros.messages.types import DISPARITY_IMAGE, IMAGE, POINT_CLOUD, Header, stamp_of
 from depth_sr_ros.nodes.conversion import ros_class, to_ros
 from depth_sr_ros.nodes.loopback import loopback, node_command
 from depth_sr_ros.nodes.timing import LiveNode, live_node
@@ -43,12 +43,17 @@ def megabytes(child, field="VmRSS"):
 
 
 def soak(args):
-    """Bad frames, size changes and a camera that is killed and restarted every minute."""
+    """Both nodes under bad frames, size changes and a camera that is restarted every minute."""
     with loopback() as network:
-        node = network.start("depth_sr_node", {"threads": 1})
-        network.wait_ready(node)
-        outputs = [network.listen(topic, kind, keep=1) for topic, kind in DEPTH_AND_CLOUD.items()]
-        reports = network.listen("diagnostics", "diagnostic_msgs/msg/DiagnosticArray", keep=1)
+        nodes = [
+            network.start("depth_sr_node", {"threads": 1}),
+            network.start("stereo_confidence_node", {"threads": 1, "matcher": True, "disparities": 16}),
+        ]
+        for node in nodes:
+            network.wait_ready(node)
+        topics = DEPTH_AND_CLOUD | {"disparity_filtered": DISPARITY_IMAGE}
+        outputs = [network.listen(topic, kind, keep=1) for topic, kind in topics.items()]
+        reports = network.listen("diagnostics", "diagnostic_msgs/msg/DiagnosticArray", keep=4)
         memory, silent_minutes = [], 0
         for minute in range(args.minutes):
             options = ["--unruly", "--seed", str(minute), "--size", *args.size, "--rate", args.rate]
@@ -59,15 +64,19 @@ def soak(args):
             network.spin(30)
             silent_minutes += not all(outputs)
             camera.stop(signal.SIGKILL if minute % 3 == 0 else signal.SIGINT)
-            if node.process.poll() is not None:
-                sys.exit(f"the node died in minute {minute + 1}:\n{node.log}")
-            memory.append(megabytes(node))
-            print(f"minute {minute + 1}: {memory[-1]:.1f} MB", flush=True)
-        print({value.key: value.value for value in reports[0].status[0].values})
-        warm = memory[min(args.warm_up, args.minutes) - 1]
-        growth = 100 * (max(memory) / warm - 1)
-        print(f"growth after warm-up: {growth:.1f} %; minutes without output: {silent_minutes}")
-        return growth < 5 and not silent_minutes and node.stop() == 0
+            for node in nodes:
+                if node.process.poll() is not None:
+                    sys.exit(f"a node died in minute {minute + 1}:\n{node.log}")
+            memory.append([megabytes(node) for node in nodes])
+            print(
+                "minute {}: depth {:.1f} MB, confidence {:.1f} MB".format(minute + 1, *memory[-1]), flush=True
+            )
+        for name, status in {report.status[0].name: report.status[0] for report in reports}.items():
+            print(name, {value.key: value.value for value in status.values if "frames" in value.key})
+        grown = 100 * (np.max(memory, 0) / memory[min(args.warm_up, args.minutes) - 1] - 1)
+        print("growth after warm-up: depth {:.1f} %, confidence {:.1f} %".format(*grown))
+        print(f"minutes without output: {silent_minutes}")
+        return grown.max() < 5 and not silent_minutes and not any(node.stop() for node in nodes)
 
 
 def wall(width, height):

@@ -5,6 +5,7 @@ from __future__ import annotations
 import statistics
 from collections.abc import Mapping
 
+import cv2
 import numpy as np
 
 from depth_sr_ros.evaluation.depth_baselines import BASELINES
@@ -20,12 +21,11 @@ from depth_sr_ros.messages.types import DISPARITY_IMAGE, IMAGE, Header, Message
 from depth_sr_ros.nodes.loopback import Loopback, loopback
 from depth_sr_ros.nodes.timing import LiveNode
 from depth_sr_ros.training.depth.showcase import FOCAL_LENGTH, showcase
-from depth_sr_ros.training.stereo.pairs import PairSource
 
 _SCALE = 4
-_DISPARITIES = 128
+_DISPARITIES = 48
+_BASELINE = 0.15  # metres
 _TOLERANCE = 3
-_STEREO_SEED = 0
 _HEADER = Header(frame_id="camera")
 
 
@@ -78,11 +78,13 @@ def _depth(network: Loopback, count: int) -> list[np.ndarray]:
 
 
 def _stereo(network: Loopback, count: int) -> list[np.ndarray]:
-    pair = PairSource(seed=_STEREO_SEED).draw(np.random.default_rng(_STEREO_SEED))
-    height, width = pair.truth.shape
+    focal_length, metres = 2 * FOCAL_LENGTH, showcase(2)[1]
+    truth = focal_length * _BASELINE / metres
+    left, right = _photographs(truth, cv2.cvtColor(shaded_relief(metres), cv2.COLOR_BGR2GRAY))
+    height, width = truth.shape
     frame: dict[str, Message] = {}
-    for side, pixels, baseline in (("left", pair.left, 0.0), ("right", pair.right, 0.1)):
-        camera = Camera.pinhole(height, width, width, width, width / 2, height / 2, baseline)
+    for side, pixels, baseline in (("left", left, 0.0), ("right", right, _BASELINE)):
+        camera = Camera.pinhole(height, width, focal_length, focal_length, width / 2, height / 2, baseline)
         frame[f"{side}/camera_info"] = encode_camera(camera, _HEADER)
         frame[f"{side}/image_rect"] = encode_image(pixels, _HEADER, "mono8")
     topics = {"before": "disparity", "after": "disparity_filtered"}
@@ -90,13 +92,26 @@ def _stereo(network: Loopback, count: int) -> list[np.ndarray]:
     results = {name: decode_disparity(outputs[topic]).pixels for name, topic in topics.items()}
     rows = []
     for name, disparity in results.items():
-        scored, wrong = scored_pixels(disparity, pair.truth, _TOLERANCE)
+        scored, wrong = scored_pixels(disparity, truth, _TOLERANCE)
         rows.append([name, f"{100 * scored.mean():.1f}", f"{100 * wrong.sum() / max(len(wrong), 1):.2f}"])
-    print(f"\nstereo_confidence_node with its matcher, generated {_size(pair.truth)} pair: {rate}")
+    print(f"\nstereo_confidence_node with its matcher, generated {_size(truth)} pair: {rate}")
     print(markdown_table(["disparity", "pixels kept (%)", f"of those, over {_TOLERANCE} px off (%)"], rows))
-    span = (0.0, float(np.nanmax(pair.truth)))
-    left = np.dstack([pair.left] * 3)
-    return [np.hstack([left, colour_map(disparity, span)]) for disparity in results.values()]
+    span = (0.0, float(np.nanmax(truth)))
+    return [np.hstack([np.dstack([left] * 3), colour_map(disparity, span)]) for disparity in results.values()]
+
+
+def _photographs(disparity: np.ndarray, brightness: np.ndarray) -> list[np.ndarray]:
+    """A noisy uint8 pair of a textured scene. A patch of glare leaves the matcher nothing to match."""
+    rng = np.random.default_rng(0)
+    height, width = disparity.shape
+    texture, unseen = (cv2.GaussianBlur(rng.normal(0, 40, (height, width)), (0, 0), 0.8) for _ in range(2))
+    left, right = brightness + texture, brightness.mean() + unseen
+    rows, columns = np.unravel_index(np.argsort(disparity, axis=None), disparity.shape)  # near covers far
+    seen_at = columns - np.rint(disparity[rows, columns]).astype(int)
+    inside = seen_at >= 0
+    right[rows[inside], seen_at[inside]] = left[rows[inside], columns[inside]]
+    cv2.circle(right, (width // 2, height // 6), height // 7, 255, cv2.FILLED)
+    return [(view + rng.normal(0, 3, view.shape)).clip(0, 255).astype(np.uint8) for view in (left, right)]
 
 
 def _size(pixels: np.ndarray) -> str:
