@@ -18,11 +18,16 @@ def census_transform(image: np.ndarray) -> np.ndarray:
 
 
 def census_costs(
-    left: np.ndarray, right: np.ndarray, levels: int, min_disparity: int = 0, window: int = 5
+    left: np.ndarray,
+    right: np.ndarray,
+    levels: int,
+    min_disparity: int = 0,
+    window: int = 5,
+    outside: int = CENSUS_BITS,
 ) -> np.ndarray:
     """(H, W, levels) costs of two census transforms: uint16 for a 5x5 window, uint8 for 3x3.
 
-    A match that falls outside the right image differs in every bit.
+    A match that falls outside the right image differs in `outside` bits.
     """
     height, width = left.shape
     radius = window // 2
@@ -31,7 +36,7 @@ def census_costs(
     bounds = bands(height)
     scratch = np.zeros((len(bounds) - 1, window + 1, len(columns), levels), np.uint8)
     mirrored = np.ascontiguousarray(right[:, ::-1])
-    _window_costs(left, mirrored, min_disparity, rows, columns, bounds, scratch, costs)
+    _window_costs(left, mirrored, min_disparity, outside, rows, columns, bounds, scratch, costs)
     return costs
 
 
@@ -50,6 +55,7 @@ def _window_costs(
     left: np.ndarray,
     mirrored: np.ndarray,
     min_disparity: int,
+    outside: int,
     rows: np.ndarray,
     columns: np.ndarray,
     bounds: np.ndarray,
@@ -60,7 +66,9 @@ def _window_costs(
         sums, recent = scratch[band, 0], scratch[band, 1:]
         window = len(recent)
         for y in range(bounds[band], bounds[band + 1] + window - 1):
-            _slide_down(left[rows[y]], mirrored[rows[y]], min_disparity, columns, recent[y % window], sums)
+            _slide_down(
+                left[rows[y]], mirrored[rows[y]], min_disparity, outside, columns, recent[y % window], sums
+            )
             if y - window + 1 >= bounds[band]:
                 _sum_across(sums.reshape(-1), costs.shape[2], window, costs[y - window + 1].reshape(-1))
 
@@ -76,6 +84,7 @@ def _slide_down(
     left: np.ndarray,
     mirrored: np.ndarray,
     min_disparity: int,
+    outside: int,
     columns: np.ndarray,
     oldest: np.ndarray,
     sums: np.ndarray,
@@ -88,10 +97,10 @@ def _slide_down(
         candidates, old, total = mirrored[start + first :], oldest[slot, first:], sums[slot, first:]
         for level in range(last - first):
             _replace(old, total, level, np.uint8(bit_count(np.uint32(bits ^ candidates[level]))))
-        for outside in (slice(0, first), slice(last, levels)):
-            old, total = oldest[slot][outside], sums[slot][outside]
+        for part in (slice(0, first), slice(last, levels)):
+            old, total = oldest[slot][part], sums[slot][part]
             for level in range(len(old)):
-                _replace(old, total, level, np.uint8(CENSUS_BITS))
+                _replace(old, total, level, np.uint8(outside))
 
 
 @serial

@@ -17,6 +17,9 @@ from depth_sr_ros.stereo.sgm import jump_penalties, semi_global
 from depth_sr_ros.stereo.winners import winners
 
 METHODS = ("sgm", "ad-census", "mc-cnn")
+# Between a true match and a chance one, so that SGM carries a surface out of the right camera's view
+# instead of inventing a farther one inside it.
+_UNSEEN_BITS = 10
 
 
 class Match(NamedTuple):
@@ -80,7 +83,7 @@ class Matcher:
 
     def _semi_global(self, left: np.ndarray, right: np.ndarray) -> Match:
         left_bits, right_bits = census_transform(left), census_transform(right)
-        distances = census_costs(left_bits, right_bits, self.disparities, self.min_disparity, window=3)
+        distances = census_costs(left_bits, right_bits, self.disparities, self.min_disparity, 3, _UNSEEN_BITS)
         levels, costs = semi_global(distances, jump_penalties(left))
         disparity = cv2.medianBlur(levels, 3) + self.min_disparity
         width = left.shape[1]

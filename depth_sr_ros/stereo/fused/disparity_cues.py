@@ -45,7 +45,7 @@ def disparity_cues(padded: np.ndarray, y: int, min_disparity: int, planes: np.nd
     # A blind matcher settles on its first level, or on the right image's border.
     limits = planes[9]
     for x in range(len(row)):
-        at_first_level = max(np.float32(2 + min_disparity) - row[x], _ZERO)
+        at_first_level = np.float32(2 + min_disparity / 2) - np.float32(0.5) * row[x]
         at_border = _ONE - min(max((np.float32(x) - row[x]) / np.float32(16), -_ONE), _ONE)
         limits[x] = at_first_level if at_first_level > 0 else -at_border
 

@@ -15,7 +15,7 @@ from depth_sr_ros.stereo.fused.cues import ALL_CUES
 
 ARCHITECTURE = "fused"
 TOLERANCES = (1, 3)
-WIDTHS = (16, 32, 32, 48)
+WIDTHS = (16, 32, 32, 64)
 _PIXELS = 4  # in one 2x2 block
 
 

@@ -9,9 +9,9 @@ from depth_sr_ros.training.shapes import log_uniform, smooth_noise
 from depth_sr_ros.training.stereo.scenes import Views
 
 
-def photographed(rng: np.random.Generator, views: Views) -> tuple[np.ndarray, np.ndarray]:
+def photographed(rng: np.random.Generator, views: Views, infrared: bool) -> tuple[np.ndarray, np.ndarray]:
     """Left and right uint8 images with shadows, blown highlights, blur, noise and imperfect rectification."""
-    left, right = _with_projected_dots(rng, views) if rng.random() < 0.08 else (views.left, views.right)
+    left, right = _with_projected_dots(rng, views) if infrared else (views.left, views.right)
     if rng.random() < 0.5:
         right = _misaligned(rng, right)
     light = np.exp(_field(rng, left.shape, 5) * rng.uniform(0, 0.5) + rng.uniform(-0.8, 0.6))
@@ -56,10 +56,31 @@ def _misaligned(rng: np.random.Generator, image: np.ndarray) -> np.ndarray:
     return cv2.remap(image, columns, rows, cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE)
 
 
+def _scattered_dots(rng: np.random.Generator, shape: tuple[int, ...]) -> np.ndarray:
+    spots = rng.random(shape, np.float32) < log_uniform(rng, 0.01, 0.12)
+    return cv2.GaussianBlur(spots.astype(np.float32), (7, 7), rng.uniform(0.6, 1.3))
+
+
+def _lattice_dots(rng: np.random.Generator, shape: tuple[int, ...]) -> np.ndarray:
+    """A small tile repeated through a distorting lens, as real projectors do. It matches in many places."""
+    size = int(log_uniform(rng, 5, 64))
+    tile = np.zeros((size, size), np.float32)
+    tile.flat[rng.integers(size**2, size=int(size**2 * rng.uniform(0.02, 0.08)) + 1)] = 1
+    tiles = cv2.GaussianBlur(np.tile(tile, (3, 3)), (7, 7), rng.uniform(0.7, 1.3))[size:-size, size:-size]
+    turn = np.exp(1j * rng.uniform(0, np.pi) * rng.choice([0.02, 1])) * rng.uniform(0.8, 1.2)
+    bend = (_field(rng, shape, 3) + 1j * _field(rng, shape, 3)) * rng.uniform(3, 16)
+    rows, columns = np.indices(shape)
+    place = ((columns + 1j * rows) * turn + bend).astype(np.complex64)
+    dots = cv2.remap(
+        tiles, place.real.copy(), place.imag.copy(), cv2.INTER_LINEAR, borderMode=cv2.BORDER_WRAP
+    )
+    laser_speckle = cv2.GaussianBlur(rng.standard_normal(shape, np.float32), (5, 5), 1.2)
+    return dots * np.exp(laser_speckle * rng.uniform(0.5, 2.5))
+
+
 def _with_projected_dots(rng: np.random.Generator, views: Views) -> tuple[np.ndarray, np.ndarray]:
-    spots = (rng.random(views.left.shape, np.float32) < log_uniform(rng, 0.01, 0.12)).astype(np.float32)
-    dots = cv2.GaussianBlur(spots, (7, 7), rng.uniform(0.6, 1.3))
-    dots *= log_uniform(rng, 0.15, 1) / dots.std()
+    dots = (_lattice_dots if rng.random() < 0.65 else _scattered_dots)(rng, views.left.shape)
+    dots *= log_uniform(rng, 0.1, 1) / dots.std()
     left_dots = _seen_from_left(dots, views.truth)
     ambient = rng.uniform(0.2, 0.6)
     return ambient * (views.left + 20) * (1 + left_dots), ambient * (views.right + 20) * (1 + dots)

@@ -21,7 +21,7 @@ from depth_sr_ros.training.stereo.examples import CUE_STEP, UNKNOWN, Example, Ex
 from depth_sr_ros.training.stereo.pairs import split_sources
 
 _BATCH = 8
-_MOST_EXAMPLES = 5000
+_MOST_EXAMPLES = 4000
 _MOST_VALIDATION_EXAMPLES = 128
 
 

@@ -22,18 +22,19 @@ MATCHER_SHARES = {
     "mc-cnn": 0.03,
     "differences": 0.03,
 }
-_FAILURE_SHARE = 0.07
+_FAILURE_SHARE = 0.09
 _NO_MATCH_EXISTS = -1e4  # as truth, it makes every disparity wrong
 
 
 def draw_match(rng: np.random.Generator, source: PairSource) -> tuple[StereoFrame, np.ndarray]:
     """A matched pair, with its images and any cost volume, and its (H, W) true disparity."""
-    pair = source.draw(rng)
     method = str(rng.choice(list(MATCHER_SHARES), p=list(MATCHER_SHARES.values())))
     lowest = int(rng.integers(-16, 12)) if rng.random() < 0.15 else 0
     if rng.random() < _FAILURE_SHARE:
-        pair, lowest = _failed(rng, pair, source), max(lowest, 0)
+        pair, lowest = _failed(rng, source), max(lowest, 0)
         method = str(rng.choice([method, "sgm"], p=[0.7, 0.3]))
+    else:
+        pair = source.draw(rng)
     disparity, costs = _matched(rng, method, pair, lowest)
     if costs is not None and rng.random() < 0.06:
         costs = _with_unknown_costs(rng, costs, lowest)
@@ -43,9 +44,11 @@ def draw_match(rng: np.random.Generator, source: PairSource) -> tuple[StereoFram
     return frame, pair.truth
 
 
-def _failed(rng: np.random.Generator, pair: StereoPair, source: PairSource) -> StereoPair:
+def _failed(rng: np.random.Generator, source: PairSource) -> StereoPair:
+    # A projector's pattern gives swapped cameras their most convincing false matches.
+    pair = source.draw(rng, infrared_share=0.5)
     left, right = pair.left, pair.right
-    failure = rng.choice(["swapped", "unrelated", "one covered", "both covered"], p=[0.45, 0.2, 0.2, 0.15])
+    failure = rng.choice(["swapped", "unrelated", "one covered", "both covered"], p=[0.62, 0.14, 0.13, 0.11])
     if failure == "swapped":
         left, right = right, left
     elif failure == "unrelated":
@@ -53,7 +56,9 @@ def _failed(rng: np.random.Generator, pair: StereoPair, source: PairSource) -> S
     else:
         other = covered(rng, left.shape) if failure == "both covered" else left
         left, right = rng.permutation([other, covered(rng, left.shape)])
-    return StereoPair(left, right, np.full_like(pair.truth, _NO_MATCH_EXISTS), pair.disparities, 1)
+    return StereoPair(
+        left, right, np.full_like(pair.truth, _NO_MATCH_EXISTS), int(rng.choice([pair.disparities, 128])), 1
+    )
 
 
 def _matched(

@@ -29,14 +29,15 @@ class PairSource:
         self._textures = [_grey_levels(pair.left) for pair in self.real[:200]]
         self._textures += [generated_texture(rng) for _ in range(_GENERATED_TEXTURES)]
 
-    def draw(self, rng: np.random.Generator) -> StereoPair:
+    def draw(self, rng: np.random.Generator, infrared_share: float = 0.08) -> StereoPair:
         if self.real and rng.random() < _REAL_SHARE:
             views = _varied(rng, self.real[rng.integers(len(self.real))])
         else:
             views = generated_scene(rng, self._textures, PAIR_SHAPE, log_uniform(rng, 12, 100))
         needed = np.nanmax(views.truth, initial=8) * log_uniform(rng, 0.9, 2.2)
         levels = int(np.clip(16 * np.ceil(needed / 16), 16, 256))
-        return StereoPair(*photographed(rng, views), views.truth, levels, 1)
+        left, right = photographed(rng, views, infrared=rng.random() < infrared_share)
+        return StereoPair(left, right, views.truth, levels, 1)
 
 
 def training_and_validation(folders: Sequence[Path], seed: int = 0) -> tuple[PairSource, PairSource]:
