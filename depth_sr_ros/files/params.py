@@ -30,12 +30,16 @@ def read_params(path: Path) -> list[Parameter]:
     """Every parameter in the file, in order. A repeated section adds to the earlier one, as in ROS."""
     if path.stat().st_size > _MAX_BYTES:
         raise InputError(f"{path} is over {_MAX_BYTES >> 20} MiB, too large for a params file")
+    content = path.read_bytes()
+    if not content.strip():
+        raise InputError(f"{path} is empty")
     try:
-        documents = list(yaml.compose_all(path.read_bytes(), yaml.SafeLoader))
+        documents = list(yaml.compose_all(content, yaml.SafeLoader))
         return [_parameter(keys, node) for root in documents for keys, node in _leaves(root, (), set())]
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
-        raise InputError(f"{path}, line {line}: {error.problem}") from error
+        hint = "; the file holds no-break spaces, so retype them" if "\xa0".encode() in content else ""
+        raise InputError(f"{path}, line {line}: {error.problem}{hint}") from error
     except (yaml.YAMLError, RecursionError) as error:
         raise InputError(f"{path} is not YAML in UTF-8 ({str(error).splitlines()[0]})") from error
 

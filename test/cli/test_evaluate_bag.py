@@ -83,6 +83,7 @@ def test_stereo_gets_density_and_with_truth_sparsification(tmp_path, kind):
     if extra:
         scored, wrong = scored_pixels(match.disparity, truth, 3)
         assert stereo["auc"] == pytest.approx(auc(confidence[scored], wrong))
+        assert stereo["density"]["wrong_kept_percent"][0] == pytest.approx(stereo["wrong_percent"])
         assert stereo["sparsification"]["wrong_percent"][-1] == pytest.approx(100 * wrong.mean())
 
 

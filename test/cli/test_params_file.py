@@ -72,6 +72,8 @@ def test_namespaces_and_options_choose(settings_of):
         (PLAIN.replace("ros__", "ros_"), "ros__parameters"),
         (PLAIN.replace("depth_sr_node", "sharpener"), "no section"),
         ("scale: 2", "line 1.*ros__parameters"),
+        (PLAIN.replace("scale: ", "scale:\xa0"), "no-break spaces"),
+        ("", "empty"),
         ("a: &x {b: *x}", "aliases"),
         (f"# é\n{PLAIN}".encode("latin-1"), "UTF-8"),
     ],

@@ -10,6 +10,7 @@ import time
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import AbstractContextManager
 from dataclasses import replace
+from functools import partial
 from itertools import groupby
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -28,6 +29,56 @@ from depth_sr_ros.files.images import write_picture
 from depth_sr_ros.messages.types import Header, Message, Time
 from depth_sr_ros.pipelines.catalogue import open_pipeline
 from depth_sr_ros.pipelines.settings import NODE_SETTINGS
+
+Ask = Callable[[Mapping[str, Message]], tuple[Any, float]]  # a frame -> its outputs, and the seconds taken
+StartNode = Callable[
+    [str, Mapping[str, Any], Mapping[str, Message], Mapping[str, str]], AbstractContextManager[Ask]
+]
+_SECONDS = 0.5  # of library calls, for each figure
+_NODE_SECONDS, _NODE_FRAMES, _NODE_WARM_UP = 2.0, 100, 2
+_SPIN_SECONDS = 0.05
+
+
+def _library_time(workload: Workload) -> tuple[float, int]:
+    """The call's milliseconds, and how many frames make a steady figure."""
+    (milliseconds,) = side_by_side(workload.library, seconds=_SECONDS)
+    return milliseconds, int(np.clip(1000 * _SECONDS / milliseconds, 5, 60))
+
+
+def _replay_row(workload: Workload, folder: Path) -> list[str]:
+    source, target, frames = folder / "in", folder / "out", _library_time(workload)[1]
+    with write_bag(source) as writer:
+        for second in range(frames):
+            for name, message in workload.messages.items():
+                writer.write(f"/{name}", second * 10**9, replace(message, header=Header(Time(second))))
+    with Bag(source) as bag:
+        sources = {topic.name[1:]: topic for topic in bag.topics}
+        pipeline = open_pipeline(NODE_SETTINGS[workload.node].from_values(workload.parameters))
+        pipeline.warm_up()
+        left_out = pipeline.outputs.keys() - workload.outputs.keys()
+
+        def replay_once() -> None:
+            with write_bag(target) as writer:
+                replay(bag, [Job(bag, pipeline, sources)], writer, left_out, progress=False)
+
+        def call_as_often() -> None:
+            for _ in range(frames):
+                workload.library()
+
+        tidy = partial(shutil.rmtree, target, ignore_errors=True)
+        times = side_by_side(replay_once, tidy, call_as_often, seconds=2 * _SECONDS)
+    ours, _, library = (each / frames for each in times)
+
+
+"""Replay, the file commands and the live nodes, each beside the library call that does its work."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from contextlib import AbstractContextManager
+from typing import Any
+
+from depth_sr_ros.messages.types import Message
 
 Ask = Callable[[Mapping[str, Message]], tuple[Any, float]]  # a frame -> its outputs, and the seconds taken
 StartNode = Callable[

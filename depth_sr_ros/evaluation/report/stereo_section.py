@@ -87,7 +87,8 @@ def _worst_stereo(scored: Scored) -> list[Element]:
 
 
 def _stereo_pictures(scored: Scored) -> dict[str, np.ndarray]:
-    span = depth_span(scored.maps["kept"])
+    low, high = depth_span(scored.maps["kept"])
+    span = low - 0.12 * (high - low), high  # Turbo starts as dark as a hole
     return {
         "Disparity": colour_map(scored.maps["disparity"], span, cv2.COLORMAP_TURBO),
         "Confidence, from 0 (purple) to 1 (yellow)": colour_map(scored.maps["confidence"], (0, 1)),

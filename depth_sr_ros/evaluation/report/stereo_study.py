@@ -66,12 +66,13 @@ class StereoStudy(Study):
                 "auc": float(ranked.mean()),
                 "optimal_auc": optimal_auc(wrong),
             }
+            left = _at_least(confidence[scored], STEPS)
             counts = np.ceil(STEPS[1:] * len(wrong)).astype(int)
             curves |= {
                 "error": ranked[counts - 1],
                 "optimal": (1 - (len(wrong) - wrong.sum()) / counts).clip(0),
-                "scored": _at_least(confidence[scored], STEPS),
-                "wrong": _at_least(confidence[scored][wrong], STEPS),
+                "wrong": _at_least(confidence[scored][wrong], STEPS) / left.clip(1),
+                "any_left": left > 0,
             }
         self._totals = {name: self._totals.get(name, 0) + curve for name, curve in curves.items()}
         maps = {
@@ -95,7 +96,7 @@ class StereoStudy(Study):
         if not self.truth:
             return summary | {"density": density}
         with np.errstate(invalid="ignore"):
-            density["wrong_kept_percent"] = (100 * self._totals["wrong"] / self._totals["scored"]).tolist()
+            density["wrong_kept_percent"] = (100 * self._totals["wrong"] / self._totals["any_left"]).tolist()
         sparsification = {
             "density_percent": list(range(1, len(STEPS))),
             "wrong_percent": percent["error"],
