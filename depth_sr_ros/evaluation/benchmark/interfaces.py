@@ -68,59 +68,6 @@ def _replay_row(workload: Workload, folder: Path) -> list[str]:
         tidy = partial(shutil.rmtree, target, ignore_errors=True)
         times = side_by_side(replay_once, tidy, call_as_often, seconds=2 * _SECONDS)
     ours, _, library = (each / frames for each in times)
-
-
-"""Replay, the file commands and the live nodes, each beside the library call that does its work."""
-
-from __future__ import annotations
-
-from collections.abc import Callable, Mapping
-from contextlib import AbstractContextManager
-from typing import Any
-
-from depth_sr_ros.messages.types import Message
-
-Ask = Callable[[Mapping[str, Message]], tuple[Any, float]]  # a frame -> its outputs, and the seconds taken
-StartNode = Callable[
-    [str, Mapping[str, Any], Mapping[str, Message], Mapping[str, str]], AbstractContextManager[Ask]
-]
-_SECONDS = 0.5  # of library calls, for each figure
-_NODE_SECONDS, _NODE_FRAMES, _NODE_WARM_UP = 2.0, 100, 2
-_SPIN_SECONDS = 0.05
-
-
-def _library_time(workload: Workload) -> tuple[float, int]:
-    """The call's milliseconds, and how many frames make a steady figure."""
-    (milliseconds,) = side_by_side(workload.library, seconds=_SECONDS)
-    return milliseconds, int(np.clip(1000 * _SECONDS / milliseconds, 5, 60))
-
-
-def _replay_row(workload: Workload, folder: Path) -> list[str]:
-    source, target, frames = folder / "in", folder / "out", _library_time(workload)[1]
-    with write_bag(source) as writer:
-        for second in range(frames):
-            for name, message in workload.messages.items():
-                writer.write(f"/{name}", second * 10**9, replace(message, header=Header(Time(second))))
-    with Bag(source) as bag:
-        sources = {topic.name[1:]: topic for topic in bag.topics}
-        pipeline = open_pipeline(NODE_SETTINGS[workload.node].from_values(workload.parameters))
-        pipeline.warm_up()
-        left_out, targets = (
-            pipeline.outputs.keys() - workload.outputs.keys(),
-            (target / str(n) for n in range(99)),
-        )
-
-        def replay_once() -> None:
-            with write_bag(next(targets)) as writer:
-                replay(bag, [Job(bag, pipeline, sources)], writer, left_out, progress=False)
-
-        def call_as_often() -> None:
-            for _ in range(frames):
-                workload.library()
-
-        ours, library = (
-            each / frames for each in side_by_side(replay_once, call_as_often, seconds=2 * _SECONDS)
-        )
     return [
         workload.task,
         workload.size,
