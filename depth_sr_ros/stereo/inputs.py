@@ -16,6 +16,7 @@ MAX_LEVELS = 1024
 MAX_VOLUME_CELLS = 1 << 32
 MAX_DISPARITY = 1 << 15
 _COST_TYPES = (np.uint8, np.uint16, np.float32)
+_ROUNDED_OFFSET = 16  # times the costs' span: beyond it, an offset is removed before rounding to float32
 
 
 @dataclass(frozen=True)
@@ -133,4 +134,11 @@ def _volume(costs: ArrayLike) -> np.ndarray:
             f"costs must have shape (height, width, levels) with 2 to {MAX_LEVELS} levels, not {array.shape}"
         )
     require_volume_within_limit(*array.shape)
-    return np.ascontiguousarray(array) if array.dtype in _COST_TYPES else _float32(array)
+    if array.dtype in _COST_TYPES:
+        return np.ascontiguousarray(array)
+    sample = array[:: len(array) // 8 + 1, :: array.shape[1] // 8 + 1].astype(np.float64)
+    finite = sample[np.isfinite(sample)]
+    if not finite.size or np.ptp(finite) * _ROUNDED_OFFSET >= abs(finite.min()):
+        return _float32(array)
+    with np.errstate(over="ignore"):
+        return np.subtract(array, finite.min(), out=np.empty(array.shape, np.float32))

@@ -1,0 +1,155 @@
+import numba
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from depth_sr_ros import ConfidenceEstimator, InputError, Matcher
+from depth_sr_ros.evaluation.sparsification import auc, optimal_auc, scored_pixels
+from depth_sr_ros.models.store import shipped
+from depth_sr_ros.stereo.fused import measure
+
+
+def excess_left(confidence, disparity, truth):
+    """Excess AUC as a share of a random order's."""
+    scored, wrong = scored_pixels(disparity, truth, 3)
+    best = optimal_auc(wrong)
+    return (auc(confidence[scored], wrong) - best) / (wrong.mean() - best)
+
+
+@pytest.mark.parametrize("volume", [True, False])
+@pytest.mark.parametrize(("levels", "lowest"), [(16, 0), (48, 0), (256, 0), (64, -16), (37, 6)])
+def test_wrong_pixels_come_last_at_any_search_range(fused, scene, volume, levels, lowest):
+    disparity, costs = Matcher(levels, "ad-census", lowest)(*scene[:2])
+    confidence = fused(disparity, costs if volume else None, min_disparity=lowest)
+    assert excess_left(confidence, disparity, scene[2]) < 0.15
+
+
+@pytest.mark.parametrize(
+    "rescale",
+    [
+        lambda costs: costs * np.uint16(100) + np.uint16(7),
+        lambda costs: costs / np.float32(600),
+        lambda costs: costs * 1e-20,
+        lambda costs: costs * 1e20,
+        lambda costs: costs / 300 - 1,
+        lambda costs: costs / 600 + 1e7,
+        lambda costs: costs.astype(np.int64) - 10**12,
+        lambda costs: costs.astype(">u2"),
+        lambda costs: costs.astype(np.float16),
+        np.asfortranarray,
+    ],
+)
+def test_rescaling_the_costs_leaves_the_result_alone(fused, match, rescale):
+    np.testing.assert_allclose(fused(match.disparity, rescale(match.costs)), fused(*match), atol=0.01)
+
+
+def test_bytes_rate_as_the_same_numbers_do(fused, match):
+    coarse = (match.costs // 3).astype(np.uint8)
+    np.testing.assert_array_equal(fused(match.disparity, coarse), fused(match.disparity, np.float32(coarse)))
+
+
+@pytest.mark.parametrize("unknown", [np.nan, np.inf, -np.inf, 1e30])
+def test_unknown_costs_count_as_the_worst(fused, scene, match, unknown):
+    costs = np.float32(match.costs)
+    costs[:, np.arange(costs.shape[1])[:, None] < np.arange(costs.shape[2])] = unknown
+    costs[60:70, 100:120] = unknown
+    confidence = fused(match.disparity, costs)
+    assert excess_left(confidence, match.disparity, scene[2]) < 0.15
+    assert np.abs(confidence - fused(*match))[:, 150:].mean() < 0.02
+
+
+@given(st.integers(0, 2**32 - 1), st.integers(1, 40), st.integers(1, 40), st.integers(2, 40))
+def test_any_input_gives_probabilities_and_zero_where_invalid(fused, seed, height, width, levels):
+    rng = np.random.default_rng(seed)
+    odd = np.float32([np.nan, np.inf, -np.inf, -1, 3e38, -3e38, 0, 500])
+    disparity = rng.choice(np.r_[odd, np.float32(rng.uniform(0, levels, 8))], (height, width))
+    costs = rng.choice(
+        rng.choice(np.r_[odd, np.float32(rng.random(8))], rng.integers(1, 9)), (height, width, levels)
+    )
+    before = disparity.copy(), costs.copy()
+    for confidence in (fused(disparity, costs), fused(disparity)):
+        assert (confidence.shape, confidence.dtype) == ((height, width), np.float32)
+        np.testing.assert_array_equal(confidence > 0, (disparity >= 0) & (disparity <= 500))
+        assert ((confidence >= 0) & (confidence < 1)).all()
+    np.testing.assert_equal((disparity, costs), before)
+
+
+def test_masked_disparities_are_invalid(fused, match):
+    masked = np.ma.masked_greater(match.disparity, 20)
+    np.testing.assert_array_equal(fused(masked), fused(masked.filled(np.nan)))
+
+
+def test_the_best_pixels_do_not_tie(fused, match):
+    best = np.sort(fused(*match), None)[-2000:]
+    assert np.unique(best, return_counts=True)[1].max() < 40
+
+
+def test_within_one_pixel_is_never_likelier_than_within_three(fused, match, device):
+    strict = ConfidenceEstimator(tolerance=1, device=device)(*match)
+    assert (strict <= fused(*match) + 1e-6).all()
+    assert strict.mean() < fused(*match).mean() - 0.01
+
+
+def test_devices_agree(fused, match):
+    np.testing.assert_allclose(fused(*match), ConfidenceEstimator(device="cpu")(*match), atol=2e-3)
+
+
+def test_the_result_does_not_depend_on_the_thread_count(fused, match, monkeypatch):
+    expected = fused(*match)
+    monkeypatch.setattr(numba, "get_num_threads", lambda: 7)
+    np.testing.assert_array_equal(fused(*match), expected)
+
+
+def test_a_large_frame_is_rated_in_bands_without_seams(fused, match, monkeypatch):
+    tall = [np.concatenate([part, part[::-1]] * 3)[:, 100:] for part in match]
+    with_volume, without = fused(*tall), fused(tall[0])
+    monkeypatch.setattr(measure, "_BAND_PIXELS", 1)
+    np.testing.assert_allclose(fused(tall[0]), without, atol=0.01)
+    # The blocks' vertical paths start afresh in each band.
+    assert 0 < np.abs(fused(*tall) - with_volume).mean() < 0.003
+
+
+def test_a_model_file_serves_as_the_measure_or_as_the_model(match):
+    expected, path = ConfidenceEstimator()(*match), shipped("fused")
+    for estimate in (ConfidenceEstimator(str(path)), ConfidenceEstimator(model=path)):
+        np.testing.assert_array_equal(estimate(*match), expected)
+        assert (estimate.measure, estimate.uses_costs, estimate.needs) == ("fused", True, frozenset())
+
+
+def test_only_a_probability_has_a_default_threshold():
+    assert 0.5 < ConfidenceEstimator().default_threshold < 1
+    assert ConfidenceEstimator("pkr").default_threshold is None
+
+
+@pytest.mark.parametrize(
+    ("settings", "cause"),
+    [
+        ({"tolerance": 2}, "tolerance"),
+        ({"measure": "best"}, "unknown measure"),
+        ({"measure": "missing.npz"}, "does not exist"),
+        ({"model": shipped("ccnn")}, "cannot serve"),
+        ({"measure": "pkr", "model": shipped("fused")}, "cannot serve"),
+        ({"device": "gpu"}, "device"),
+    ],
+)
+def test_bad_settings_are_named(settings, cause):
+    with pytest.raises(InputError, match=cause):
+        ConfidenceEstimator(**settings)
+
+
+@pytest.mark.parametrize(
+    ("name", "arguments", "cause"),
+    [
+        ("fused", {"disparity": np.zeros((2, 3, 4))}, "shape"),
+        ("fused", {"disparity": None}, "numbers"),
+        ("fused", {"costs": np.zeros((16, 4, 5))}, "must agree"),
+        ("fused", {"costs": np.zeros((4, 5))}, "levels"),
+        ("fused", {"min_disparity": 0.5}, "min_disparity"),
+        ("pkr", {}, "cost volume"),
+        ("dsm", {"costs": np.zeros((4, 5, 8)), "left": np.zeros((4, 5))}, "both images"),
+    ],
+)
+def test_bad_input_is_named(name, arguments, cause):
+    with pytest.raises(InputError, match=cause):
+        ConfidenceEstimator(name)(**{"disparity": np.ones((4, 5))} | arguments)
