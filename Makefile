@@ -6,8 +6,8 @@ OLDEST_VENV ?= .venv-oldest
 
 # A sourced ROS install brings rclpy, whose dependencies and torch (on a Jetson) are the system's.
 VENV_OPTIONS := $(if $(ROS_DISTRO),--system-site-packages)
-# ROS's own pytest plugins fail to load in a current pytest.
-PYTEST := env PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 OMP_WAIT_POLICY=PASSIVE
+# ROS's own pytest plugins fail to load in a current pytest. A short spin leaves cores to child processes.
+PYTEST := env PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 GOMP_SPINCOUNT=10000
 
 .PHONY: demo test lint test-oldest
 

@@ -46,7 +46,11 @@ def keep_freed_memory() -> None:
         mallopt(_M_TRIM_THRESHOLD, 512 << 20)
 
 
-def limit_kernel_caches() -> None:
-    """torch keeps convolution kernels for every frame size that it has seen; a few sizes are enough."""
+def tune_libraries() -> None:
+    """Defaults for a long run on a shared computer. They take effect only before torch is imported."""
+    # OpenMP threads spin 30 times longer by default, which on busy cores makes a frame 5 times slower.
+    if "OMP_WAIT_POLICY" not in os.environ:
+        os.environ.setdefault("GOMP_SPINCOUNT", "10000")
+    # torch keeps convolution kernels for every frame size that it has seen; a few sizes are enough.
     os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "256")
     os.environ.setdefault("LRU_CACHE_CAPACITY", "64")

@@ -10,7 +10,7 @@ from collections.abc import Callable
 from typing import NoReturn
 
 from depth_sr_ros.errors import InputError
-from depth_sr_ros.nodes.environment import keep_freed_memory, large_message_environment, limit_kernel_caches
+from depth_sr_ros.nodes.environment import keep_freed_memory, large_message_environment, tune_libraries
 
 NO_ROS = 'this needs ROS 2: source its setup.bash, or run `pip install ".[ros]"` in the repository'
 
@@ -34,7 +34,7 @@ def run(executable: str) -> NoReturn:
         signal.signal(number, lambda received, _: signals.append(received))
     os.environ.update(large_message_environment(os.environ))
     keep_freed_memory()
-    limit_kernel_caches()
+    tune_libraries()
     status = 1
     try:
         _serve(executable, stopped=lambda: bool(signals))

@@ -76,6 +76,13 @@ class ConfidencePipeline(Pipeline[ConfidenceSettings]):
         self.estimator.warm_up()
         if self._matcher:
             self._matcher.warm_up()
+        elif "cost_volume" in self.inputs:
+            costs = np.random.default_rng(0).integers(0, 256, (32, 32, 16))
+            image = costs[..., 0]
+            for element in (np.uint8, np.float32):  # each type of volume has its own kernels
+                self.estimator(
+                    costs.argmin(2), costs.astype(element), left=image, right=image, confidence=image
+                )
 
     def _evidence(self, frame: Frame) -> tuple[Disparity, dict[str, Any]]:
         """The frame's disparity, and the estimator's arguments."""

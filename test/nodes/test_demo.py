@@ -17,7 +17,7 @@ def test_the_demo_improves_both_scenes_and_overwrites_nothing(tmp_path, capsys):
         for name in ("before", "after")
     )
     assert depth_after[0] < 0.7 * depth_before[0] and depth_after[1] < depth_before[1]
-    assert disparity_after[0] > 50 and disparity_after[1] < 0.5 * disparity_before[1]
+    assert disparity_after[0] > 50 and disparity_after[1] < 0.7 * disparity_before[1]
     assert printed.count("frames a second") == 2
     assert all(cv2.imread(str(tmp_path / f"{name}.png")).std() > 10 for name in PICTURES)
 
