@@ -29,6 +29,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--measures", nargs="+", choices=names, default=names, metavar="NAME", help="default: all"
     )
     parser.add_argument(
+        "--frames", type=whole_number(1, 10**6), metavar="N", help="score only the first N pairs of each set"
+    )
+    parser.add_argument(
         "--stride",
         type=whole_number(1, 16),
         default=6,
@@ -37,7 +40,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--steps",
         type=whole_number(1, 10**7),
-        default=150,
+        default=100,
         help='of each "+" network; the other models get multiples of it (default: %(default)s)',
     )
     parser.add_argument("--seed", type=whole_number(0, 2**32 - 1), default=0, help="random seed (default: 0)")
@@ -54,5 +57,5 @@ def run(args: argparse.Namespace) -> None:
     settings = Run(
         args.output.expanduser(), args.steps, args.seed, args.device, args.precision, command=command
     )
-    print(run_experiment(args.data.expanduser(), settings, args.measures, args.stride))
+    print(run_experiment(args.data.expanduser(), settings, args.measures, args.stride, args.frames))
     print(f"wrote {args.output / 'results.md'} and {args.output / 'deltas.png'}")

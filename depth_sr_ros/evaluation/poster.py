@@ -15,14 +15,14 @@ from depth_sr_ros.evaluation.poster_training import Models
 from depth_sr_ros.training.run import Run
 
 
-def run_experiment(data: Path, run: Run, measures: Collection[str], stride: int) -> str:
+def run_experiment(data: Path, run: Run, measures: Collection[str], stride: int, frames: int | None) -> str:
     """Train and score whatever the folder `run.output` still lacks; write the report there and return it."""
     plan = plan_experiment(data, run.steps, measures)
     models = Models(plan, run)
     settings = {"steps": run.steps, "stride": stride, "seed": run.seed, "precision": run.precision}
     _claim(run.output, {"data": str(data.resolve()), **settings})
     models.train()
-    scores = Scorer(models, run, stride).score(plan)
+    scores = Scorer(models, run, stride).score(plan, frames)
     text = report(plan, scores)
     with atomic_output(run.output / "results.md", overwrite=True) as draft:
         draft.write_text(text)

@@ -49,14 +49,15 @@ class Scorer:
         self._measure, self._network = cache(models.measure), cache(self._load_network)
         self._shipped = open_measure("external+", models.device)
 
-    def score(self, plan: Plan) -> Scores:
+    def score(self, plan: Plan, limit: int | None) -> Scores:
+        """Means over the first `limit` pairs of each set, or over all."""
         scores = {}
         for set_name, pairs in plan.sets.items():
             trials = plan.trials(set_name)
             folder = self._run.output / "scores" / set_name.replace(" ", "_")
             frames = [
                 self._kept(folder / f"{index}_{pair.name}.json", pair, index, trials)
-                for index, pair in enumerate(tqdm(pairs, desc=set_name, mininterval=1))
+                for index, pair in enumerate(tqdm(pairs[:limit], desc=set_name, mininterval=1))
             ]
             for trial in trials:
                 if not (rows := [frame[trial.name] for frame in frames if frame[trial.name]]):

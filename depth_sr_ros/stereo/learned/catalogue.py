@@ -86,8 +86,8 @@ def _learned(name: str, model: Model | None, device: torch.device) -> Measure:
     if name in FORESTS:
         if model is None:
             raise InputError(
-                f"the {name} forest is not shipped. Train it with `depth-sr train confidence --measure {name} "
-                f"--output {name}.npz`, then give {name}.npz as the model"
+                f"the {name} forest is not shipped. Train it with "
+                f"`depth-sr train confidence --measure {name} --output {name}.npz`, then give {name}.npz as the model"
             )
         features = FEATURES[name]
         forest = Forest(model.weights, features.count)

@@ -80,7 +80,7 @@ def train_network(
     """Minimise the binary cross-entropy, from `start` or from scratch, and save the measure `name`."""
     if start is not None and start.architecture != architecture:
         raise InputError(
-            f"cannot start a {architecture} network from {name_of(start)}, which is a {start.architecture} model"
+            f"cannot start a {architecture} network from {name_of(start)}, a {start.architecture} model"
         )
     torch.manual_seed(run.seed)
     network = refiner_network(start) if start else _initialised(NETWORKS[architecture]())
@@ -114,7 +114,8 @@ def _initialised(network: nn.Module) -> nn.Module:
 
 def _loss(network: nn.Module, examples: Examples, rng: np.random.Generator, device: torch.device) -> Tensor:
     count, side = _PATCH_CROPS if isinstance(network, PatchNetwork) else _PLUS_CROPS
-    crops = [_crop(examples, rng, side) for _ in range(count)]
+    with torch.autocast(device.type, enabled=False):  # making an example may run other networks
+        crops = [_crop(examples, rng, side) for _ in range(count)]
     inputs, labels = (
         torch.from_numpy(np.stack(part)).to(device).float() for part in zip(*crops, strict=True)
     )
