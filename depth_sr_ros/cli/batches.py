@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import os
 import sys
 from collections.abc import Callable, Collection, Iterable, Sequence
 from pathlib import Path
@@ -21,6 +22,7 @@ def add_format(parser: argparse.ArgumentParser, suffixes: Collection[str], defau
 
 
 def input_files(path: Path, suffixes: Collection[str]) -> list[Path]:
+    os.environ.setdefault("OPENCV_LOG_LEVEL", "SILENT")  # or a damaged file gets its lines before ours
     if path.exists() and is_bag(path):
         raise InputError(f"{path} is a bag; `depth-sr replay` takes those")
     return image_files(path, suffixes)

@@ -48,7 +48,10 @@ def read_array(path: Path | str, flags: int = cv2.IMREAD_UNCHANGED) -> np.ndarra
             # Mapped, so that a header which promises too much fails without allocating it.
             array = np.array(np.lib.format.open_memmap(path, mode="r"))
         else:
-            array = cv2.imdecode(np.fromfile(path, np.uint8), flags)
+            content = path.read_bytes()
+            # Caught here, since libpng would print a line of its own.
+            cut_off = content.startswith(b"\x89PNG") and content.rfind(b"IEND") < 0
+            array = None if cut_off else cv2.imdecode(np.frombuffer(content, np.uint8), flags)
     except (ValueError, EOFError, cv2.error):
         array = None
     if array is None or array.dtype.kind not in "uif" or not array.size:

@@ -7,6 +7,7 @@ from bag_support import DEPTH, depth_recording, header, stereo_pair, stereo_reco
 from cli_support import refusal, succeed
 
 from depth_sr_ros import ConfidenceEstimator, Matcher
+from depth_sr_ros.evaluation.report.depth_study import block_centres
 from depth_sr_ros.evaluation.sparsification import auc, scored_pixels
 from depth_sr_ros.messages.depth import encode_depth
 from depth_sr_ros.messages.disparity import Disparity, encode_disparity
@@ -49,6 +50,16 @@ def test_without_truth_the_page_says_so_and_keeps_names_as_text(tmp_path):
     assert not {"script", "b", "link"} & {tag for tag, _ in page.tags}
     assert all(attributes["src"].startswith("data:image/") for tag, attributes in page.tags if tag == "img")
     assert [attributes["type"] for tag, attributes in page.tags if tag == "input"] == ["range"]
+
+
+@pytest.mark.parametrize("scale", [2, 4])
+def test_shrinking_keeps_a_plane_in_place_and_adds_no_flying_pixel(scale):
+    plane = 2 + 0.01 * np.indices((8, 8)).sum(0)
+    np.testing.assert_allclose(
+        block_centres(plane, scale), plane.reshape(-1, scale, 8 // scale, scale).mean((1, 3))
+    )
+    step = np.where(np.indices((8, 8))[1] < scale // 2, 1.0, 3.0)
+    assert set(block_centres(step, scale).ravel()) == {3.0}
 
 
 def test_truth_is_paired_by_stamp_and_sets_the_scale(tmp_path):

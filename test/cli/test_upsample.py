@@ -92,7 +92,8 @@ def test_the_edge_map_and_the_papers_stages_are_saved(frame, tmp_path):
 def test_mistakes_get_one_line_and_change_nothing(frame, tmp_path, capfd):
     taken, cut, grey = tmp_path / "taken.png", tmp_path / "cut.png", tmp_path / "grey.jpg"
     taken.write_text("mine")
-    cut.write_bytes(frame.read_bytes()[:200])
+    write_map(cut, millimetres(0, (240, 320)))
+    cut.write_bytes(cut.read_bytes()[:20000])
     cv2.imwrite(str(grey), np.zeros((8, 8), np.uint8))
     before = sorted(tmp_path.rglob("*"))
     for words, cause in [

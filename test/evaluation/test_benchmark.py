@@ -111,7 +111,7 @@ def test_the_wide_tables_are_filled(tiny):
         library.messages_table(),
         interfaces.replay_table(every),
     ]
-    assert [len(rows) for _, rows in tables] == [3, 5, 20, 8, 5]
+    assert [len(rows) for _, rows in tables] == [3, 5, 21, 8, 5]
     assert all(len(row) == len(header) for header, rows in tables for row in rows)
 
 

@@ -25,7 +25,7 @@ from depth_sr_ros.stereo.measures.names import HAND_CRAFTED
 
 _HEADER = ["Call", "Input", "ms", "Baseline", "Its ms", "Speed-up", "Peak MB"]
 _WIDE_SECONDS = 0.5  # for each figure of the wide tables
-_SHIPPED_MEASURES = (*HAND_CRAFTED, "pkr+")
+_SHIPPED_MEASURES = (*HAND_CRAFTED, "ccnn", "pkr+")
 
 
 def _compared(

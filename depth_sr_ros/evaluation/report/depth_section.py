@@ -40,7 +40,7 @@ def depth_section(study: DepthStudy) -> Section:
         method = (
             f"No ground truth was given, so each frame was shrunk to {width}x{height} and enlarged x{scale} "
             "again. The reference is the camera's own noisy frame: noise and terraces that a method rightly "
-            "removes count as error, which favours nearest. Judge by the pictures too."
+            "removes count as error, which favours the baselines. Judge by the pictures too."
         )
     rows = [
         [name, *(number(figures[key], decimals) for key, (_, decimals) in _DEPTH_COLUMNS.items())]

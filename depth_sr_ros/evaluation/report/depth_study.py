@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import statistics
 from functools import cache, partial
+from itertools import product
 from pathlib import Path
 from time import perf_counter
 from typing import Any
@@ -14,7 +15,7 @@ from depth_sr_ros.depth.scales import SCALES
 from depth_sr_ros.depth.upsampler import Upsampler
 from depth_sr_ros.errors import InputError
 from depth_sr_ros.evaluation.depth_baselines import BASELINES, Upsample
-from depth_sr_ros.evaluation.depth_metrics import depth_errors
+from depth_sr_ros.evaluation.depth_metrics import FLYING_TOLERANCE, depth_errors
 from depth_sr_ros.evaluation.replay_jobs import Job
 from depth_sr_ros.evaluation.report.study import OURS, Scored, Study, mean
 from depth_sr_ros.files.bags.reader import Topic
@@ -32,8 +33,18 @@ def timed(method: Upsample, metres: np.ndarray, scale: int) -> tuple[np.ndarray,
     return method(metres, scale), 1000 * (perf_counter() - start)
 
 
-def _sampled(scale: int) -> tuple[slice, slice]:
-    return np.s_[scale // 2 :: scale, scale // 2 :: scale]
+def block_centres(metres: np.ndarray, scale: int) -> np.ndarray:
+    """(scale h, scale w) to (h, w), for an even scale: the depth at each block's centre.
+
+    That is the mean of the middle four pixels, since any one of them lies half a pixel off. Those on
+    another surface are left out, or shrinking would add flying pixels that the camera never made.
+    """
+    middle = np.stack(
+        [metres[y::scale, x::scale] for y, x in product((scale // 2, scale // 2 - 1), repeat=2)]
+    )
+    same_surface = np.abs(middle / middle[0] - 1) <= FLYING_TOLERANCE
+    same_surface[0] = True  # so that a hole stays one
+    return middle.mean(0, where=same_surface)
 
 
 class DepthStudy(Study):
@@ -65,8 +76,6 @@ class DepthStudy(Study):
         self.warm_up(seen, scale)
         results = {name: timed(method, seen, scale) for name, method in self.methods.items()}
         shared = np.logical_and.reduce([np.isfinite(depth) for depth, _ in results.values()])
-        if not truth:
-            shared[_sampled(scale)] = False  # the methods were given these pixels
         if not (shared & np.isfinite(reference)).any():
             raise InputError("it has no valid depth to score")
         methods = {}
@@ -101,7 +110,6 @@ class DepthStudy(Study):
         return metres
 
     def _shrunk(self, recorded: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """One pixel of each block. Averaging would hide the camera's noise and add flying pixels."""
         scale = self.upsampler.scale_for(*recorded.shape)
         if scale == 1 and self.settings.scale != "auto":
             raise InputError("at scale 1 nothing is shrunk, so scoring it needs a --truth topic")
@@ -110,7 +118,7 @@ class DepthStudy(Study):
         if not height * width:
             raise InputError(f"it is too small to shrink {scale} times")
         reference = recorded[:height, :width]
-        return reference[_sampled(scale)].copy(), reference
+        return block_centres(reference, scale), reference
 
     def _scale_between(self, seen: np.ndarray, reference: np.ndarray) -> int:
         allowed = SCALES if self.settings.scale == "auto" else (int(self.settings.scale),)
