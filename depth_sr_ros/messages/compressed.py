@@ -60,6 +60,8 @@ def _from_inverse_depth(counts: np.ndarray, a: float, b: float) -> np.ndarray:
 def _png_header(data: bytes) -> tuple[int, int, int, int]:
     if len(data) < _PNG_HEADER.size or not data.startswith(_PNG_START):
         raise InputError(f"the compressed image is not a PNG ({len(data)} bytes)")
+    if data.rfind(b"IEND") < 0:  # libpng would say so too, but on stderr and for every frame
+        raise InputError("the PNG is cut short")
     width, height, bits, colour = _PNG_HEADER.unpack_from(data)
     return height, width, bits, colour
 

@@ -58,7 +58,10 @@ def _serve(executable: str, stopped: Callable[[], bool]) -> None:
 
     from depth_sr_ros.nodes.node import PipelineNode
 
-    rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
+    try:
+        rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
+    except RuntimeError as error:  # a params file or a remapping that ROS cannot parse
+        raise InputError(" ".join(str(error).split())) from error
     node = PipelineNode(executable)
     try:
         node.serve(stopped)

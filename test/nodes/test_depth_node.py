@@ -10,8 +10,7 @@ import pytest
 from driver_messages import box_scene, header, image, info, pixels_of, points_of
 
 pytest.importorskip("rclpy")
-from rcl_interfaces.srv import DescribeParameters, SetParameters
-from rclpy.parameter import Parameter
+from parameter_calls import describe_parameters, set_parameter
 from rclpy.qos import DurabilityPolicy, QoSProfile, qos_profile_sensor_data
 
 from depth_sr_ros.messages.types import CAMERA_INFO, IMAGE, POINT_CLOUD, header_of
@@ -31,22 +30,6 @@ def node(network):
     )
     network.wait_ready(node)
     return node
-
-
-def call(client, service_type, name, **request):
-    service = client.node.create_client(service_type, f"depth_sr_node/{name}")
-    client.wait(service.service_is_ready, name)
-    for _ in range(30):  # a reply is lost if the server has not discovered this client yet
-        reply = service.call_async(service_type.Request(**request))
-        if client.spin(1, reply.done):
-            break
-    client.node.destroy_client(service)
-    return reply.result()
-
-
-def set_parameter(client, name, value):
-    parameter = Parameter(name, value=value).to_parameter_msg()
-    return call(client, SetParameters, "set_parameters", parameters=[parameter]).results[0]
 
 
 def test_silence_is_explained_with_the_topics_that_exist(client, node, diagnosis):
@@ -156,7 +139,7 @@ def test_an_idle_node_does_not_spin(client, node):
 
 def test_every_parameter_is_described(client):
     declared = DepthSettings.declared() | StreamSettings.declared()
-    descriptors = call(client, DescribeParameters, "describe_parameters", names=list(declared)).descriptors
+    descriptors = describe_parameters(client, "depth_sr_node", list(declared))
     for setting, descriptor in zip(declared.values(), descriptors, strict=True):
         assert (descriptor.description, descriptor.read_only) == (setting.description, not setting.live)
         assert descriptor.additional_constraints == setting.allowed
@@ -170,10 +153,10 @@ def test_live_parameters_take_effect_and_bad_changes_are_refused(client):
         (client.publisher("camera_info", CAMERA_INFO), info(24, 32)),
         (client.publisher("image", IMAGE), FRAME),
     ]
-    assert set_parameter(client, "max_range", 2).successful
-    assert "max_range" in set_parameter(client, "min_range", 3.0).reason
-    assert "max_range" in set_parameter(client, "max_range", "far").reason
-    assert not set_parameter(client, "scale", 2).successful
+    assert set_parameter(client, "depth_sr_node", "max_range", 2).successful
+    assert "max_range" in set_parameter(client, "depth_sr_node", "min_range", 3.0).reason
+    assert "max_range" in set_parameter(client, "depth_sr_node", "max_range", "far").reason
+    assert not set_parameter(client, "depth_sr_node", "scale", 2).successful
     (cloud,) = client.exchange(sent, [client.listen(POINTS, POINT_CLOUD)], RETRY)
-    assert set_parameter(client, "max_range", 0.0).successful
+    assert set_parameter(client, "depth_sr_node", "max_range", 0.0).successful
     assert 0.8 < np.nanmax(points_of(cloud)[..., 2]) <= 2

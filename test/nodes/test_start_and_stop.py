@@ -40,6 +40,16 @@ def test_a_bad_parameter_stops_the_start_by_name(network, executable, parameters
     assert cause in node.log and "Traceback" not in node.log
 
 
+def test_a_damaged_params_file_is_named(network, tmp_path):
+    params = tmp_path / "robot.yaml"
+    params.write_text("scale: 2\n")
+    node = network.spawn(
+        [*node_command("depth_sr_node", network.namespace, {}), "--params-file", str(params)]
+    )
+    assert node.process.wait(120) == 1
+    assert "robot.yaml" in node.log and "Traceback" not in node.log
+
+
 def test_a_preset_with_compression_and_qos_overrides_then_sigterm(client):
     parameters = {
         "camera": "ifm",

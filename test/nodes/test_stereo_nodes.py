@@ -4,8 +4,13 @@ import numpy as np
 import pytest
 from driver_messages import disparity, image, info, pixels_of, stereo_pair
 
+pytest.importorskip("rclpy")
+from parameter_calls import set_parameter
+
 from depth_sr_ros import ConfidenceEstimator, Matcher
 from depth_sr_ros.messages.types import CAMERA_INFO, DISPARITY_IMAGE, IMAGE
+from depth_sr_ros.nodes.environment import config_file
+from depth_sr_ros.nodes.loopback import node_command
 
 LEFT, RIGHT = stereo_pair()
 RIGHT[:, 60:] = 0
@@ -16,7 +21,9 @@ def test_the_volume_is_used_while_its_publisher_lives(client):
     with_volume, alone = estimate(match.disparity, match.costs), estimate(match.disparity)
     assert np.abs(with_volume - alone).max() > 0.01
     matcher = client.start("stereo_matcher_node", {"disparities": 16, "threads": 1})
-    client.wait_ready(client.start("stereo_confidence_node", {"threshold": 0.5, "threads": 1}))
+    command = node_command("stereo_confidence_node", client.namespace, {})
+    client.wait_ready(client.spawn([*command, "--params-file", str(config_file("params.yaml"))]))
+    assert set_parameter(client, "stereo_confidence_node", "threshold", 0.5).successful
     client.wait_ready(matcher)
     inboxes = [client.listen("confidence", IMAGE), client.listen("disparity_filtered", DISPARITY_IMAGE)]
     publishers = [client.publisher(f"{side}/image_rect", IMAGE) for side in ("left", "right")]
