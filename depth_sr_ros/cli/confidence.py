@@ -16,7 +16,7 @@ from depth_sr_ros.cli.options import add_overwrite
 from depth_sr_ros.cli.setting_options import add_setting_options, given_settings
 from depth_sr_ros.errors import InputError
 from depth_sr_ros.files.formats import CAMERA_SUFFIXES, MAP_SUFFIXES, image_files
-from depth_sr_ros.nodes.environment import keep_freed_memory
+from depth_sr_ros.nodes.environment import keep_freed_memory, tune_libraries
 from depth_sr_ros.pipelines.settings import ConfidenceSettings
 
 if TYPE_CHECKING:
@@ -59,6 +59,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    keep_freed_memory()
+    tune_libraries()
     settings = ConfidenceSettings.from_values(given_settings(args))
     matching = bool(args.right and not args.left)
     if args.left and not args.right:
@@ -81,7 +83,6 @@ def run(args: argparse.Namespace) -> None:
     from depth_sr_ros.pipelines.confidence import ConfidencePipeline
     from depth_sr_ros.pipelines.matcher import MatcherPipeline
 
-    keep_freed_memory()
     pipeline = ConfidencePipeline(settings)
     matcher = MatcherPipeline(settings).matcher if matching else None
     given = {"costs": matching or args.costs, "images": args.right, "confidence": args.external_confidence}

@@ -15,7 +15,7 @@ from depth_sr_ros.atomic import atomic_output, refuse_existing
 from depth_sr_ros.cli.bag_options import add_bag_options, chosen_settings, chosen_topics
 from depth_sr_ros.cli.options import add_overwrite, whole_number
 from depth_sr_ros.errors import InputError
-from depth_sr_ros.nodes.environment import keep_freed_memory
+from depth_sr_ros.nodes.environment import keep_freed_memory, tune_libraries
 
 if TYPE_CHECKING:
     from depth_sr_ros.evaluation.report.section import Section
@@ -52,6 +52,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    keep_freed_memory()
+    tune_libraries()
     folder = args.output or Path(f"{args.input.resolve().stem}_report")
     html, json = folder / "report.html", folder / "report.json"
     if folder.is_file():
@@ -61,7 +63,6 @@ def run(args: argparse.Namespace) -> None:
 
     from depth_sr_ros.files.bags.reader import Bag
 
-    keep_freed_memory()
     with Bag(args.input) as bag:
         studies = _studies(bag, args)
 

@@ -18,7 +18,7 @@ from depth_sr_ros.cli.options import add_overwrite
 from depth_sr_ros.cli.setting_options import add_setting_options, given_settings
 from depth_sr_ros.errors import InputError
 from depth_sr_ros.files.formats import MAP_SUFFIXES
-from depth_sr_ros.nodes.environment import keep_freed_memory
+from depth_sr_ros.nodes.environment import keep_freed_memory, tune_libraries
 from depth_sr_ros.pipelines.settings import DepthSettings
 
 if TYPE_CHECKING:
@@ -53,6 +53,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    keep_freed_memory()
+    tune_libraries()
     settings = DepthSettings.from_values(given_settings(args))
     inputs = input_files(args.input, MAP_SUFFIXES)
     outputs = output_files(args.input, inputs, args.output, _OUTPUT_SUFFIXES, args.format)
@@ -64,7 +66,6 @@ def run(args: argparse.Namespace) -> None:
     from depth_sr_ros import Upsampler
     from depth_sr_ros.files import images
 
-    keep_freed_memory()
     upsampler = Upsampler(settings.scale, settings.model, settings.device)
 
     def convert(index: int) -> None:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Mapping, Sequence
 from functools import cache, partial
+from time import perf_counter
 
 import cv2
 import numpy as np
@@ -25,19 +26,34 @@ from depth_sr_ros.stereo.measures.names import HAND_CRAFTED
 
 _HEADER = ["Call", "Input", "ms", "Baseline", "Its ms", "Speed-up", "Peak MB"]
 _WIDE_SECONDS = 0.5  # for each figure of the wide tables
+_MOST_PAPER_PIXELS = 160 * 120  # it takes seconds here, and longer in proportion
 _SHIPPED_MEASURES = (*HAND_CRAFTED, "ccnn", "pkr+")
 
 
 def _compared(
     jobs: Mapping[str, Job], size: str, name: str, baseline: Job, seconds: float
 ) -> list[list[str]]:
-    # The run that measures memory also warms up a job that is too slow to be timed twice.
-    peaks = [peak_megabytes(job) for job in jobs.values()]
+    peaks, slow = {}, {}
+    for call, job in jobs.items():
+        start = perf_counter()
+        peaks[call] = peak_megabytes(job)
+        if (taken := perf_counter() - start) > 2 * seconds:
+            slow[call] = 1000 * taken  # too slow to run again
+    quick = {call: job for call, job in jobs.items() if call not in slow}
     baseline()
-    *times, reference = side_by_side(*jobs.values(), baseline, seconds=seconds)
+    *times, reference = side_by_side(*quick.values(), baseline, seconds=seconds)
+    ours = slow | dict(zip(quick, times, strict=True))
     return [
-        [call, size, figure(time), name, figure(reference), f"{figure(reference / time)}x", f"{peak:.0f}"]
-        for call, time, peak in zip(jobs, times, peaks, strict=True)
+        [
+            call,
+            size,
+            figure(ours[call]),
+            name,
+            figure(reference),
+            f"{figure(reference / ours[call])}x",
+            f"{peak:.0f}",
+        ]
+        for call, peak in peaks.items()
     ]
 
 
@@ -93,17 +109,14 @@ def headline_table(device: torch.device) -> Table:
 
 
 def depth_table(device: torch.device) -> Table:
-    """Each model at the scale that `auto` gives the frame, and the default one at x4 too."""
+    """Each model at the scale that `auto` gives the frame, and the default one at the next scale up too."""
     rows = []
     for size in inputs.DEPTH_SIZES:
         scale = auto_scale(*size)
-        rows += _depth_rows(
-            size,
-            scale,
-            [model for model, has in SHIPPED_SCALES.items() if scale in has],
-            device,
-            _WIDE_SECONDS,
-        )
+        models = [model for model, scales in SHIPPED_SCALES.items() if scale in scales]
+        if math.prod(size) > _MOST_PAPER_PIXELS:
+            models = [model for model in models if model != "paper"]
+        rows += _depth_rows(size, scale, models, device, _WIDE_SECONDS)
         if scale < 4:
             rows += _depth_rows(size, 2 * scale, ["sensor"], device, _WIDE_SECONDS)
     return _HEADER, rows
