@@ -60,10 +60,8 @@ def private_environment(environment: Mapping[str, str]) -> dict[str, str]:
     return private | large_message_environment(private)
 
 
-def node_command(
-    executable: str, namespace: str, parameters: Mapping[str, Any], remaps: Mapping[str, str] | None = None
-) -> list[str]:
-    rules = {"__ns": namespace, "/diagnostics": f"{namespace}/diagnostics", **(remaps or {})}
+def node_command(executable: str, namespace: str, parameters: Mapping[str, Any]) -> list[str]:
+    rules = {"__ns": namespace, "/diagnostics": f"{namespace}/diagnostics"}
     command = [sys.executable, "-m", "depth_sr_ros.nodes", executable, "--ros-args"]
     for name, target in rules.items():
         command += ["-r", f"{name}:={target}"]
@@ -119,10 +117,8 @@ class Loopback:
         self._cleanup.callback(child.stop)
         return child
 
-    def start(
-        self, executable: str, parameters: Mapping[str, Any], remaps: Mapping[str, str] | None = None
-    ) -> Child:
-        return self.spawn(node_command(executable, self.namespace, parameters, remaps))
+    def start(self, executable: str, parameters: Mapping[str, Any]) -> Child:
+        return self.spawn(node_command(executable, self.namespace, parameters))
 
     def wait_ready(self, child: Child) -> None:
         """Wait until a node has its models warm. Raises InputError with its last words if it exits."""
