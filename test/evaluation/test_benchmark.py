@@ -128,3 +128,14 @@ def test_the_command_rewrites_only_its_table(tmp_path, capfd):
 def test_the_speed_page_has_a_place_for_every_table(request):
     page = (request.config.rootpath / "docs/speed.md").read_text("utf-8")
     assert all("| new |" in with_table(page, name, "| new |") for name in TABLES)
+
+
+def test_a_command_and_a_live_node_are_timed(tiny, monkeypatch):
+    pytest.importorskip("rclpy")
+    from depth_sr_ros.nodes.timing import live_node
+
+    monkeypatch.setattr(interfaces, "_NODE_FRAMES", 10)
+    depth = [next(workloads.depth_workloads((24, 32), CPU))]
+    for header, (row,) in (interfaces.commands_table(depth), interfaces.nodes_table(depth, live_node)):
+        assert (row[:2], len(row)) == (["depth", "32x24"], len(header))
+        assert float(row[2]) > 0

@@ -1,6 +1,6 @@
 import shutil
 import sqlite3
-from contextlib import closing
+from contextlib import closing, suppress
 
 import numpy as np
 import pytest
@@ -17,8 +17,10 @@ from bag_support import (
 )
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from rosbags import rosbag2
+from rosbags import rosbag1, rosbag2
+from rosbags.convert.converter import default_message
 from rosbags.interfaces import QosDurability
+from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 
 from depth_sr_ros.errors import InputError
 from depth_sr_ros.files.bags.reader import Bag
@@ -122,6 +124,42 @@ def test_a_cut_off_compressed_bag_gives_its_start(tmp_path, compression):
     frames = list(depth_frames(file.parent))
     assert len(frames) >= 5
     np.testing.assert_allclose(np.nan_to_num(frames[4]) * 1000, millimetres(4, (120, 160)), atol=1e-3)
+
+
+@pytest.mark.parametrize("storage", ["mcap", "sqlite3", "ros1"])
+def test_scrambled_bytes_give_messages_or_a_refusal(tmp_path, storage):
+    file = storage_file(record(tmp_path, storage))
+    whole = file.read_bytes()
+
+    @settings(max_examples=10)
+    @given(st.integers(0, len(whole) - 8), st.binary(min_size=8, max_size=8))
+    def check(at, noise):
+        file.write_bytes(whole[:at] + noise + whole[at + 8 :])
+        with suppress(InputError):
+            messages, problems = contents(file)
+            assert messages or problems
+
+    check()
+
+
+def test_ros1_types_of_every_origin_are_converted(tmp_path):
+    noetic = get_typestore(Stores.ROS1_NOETIC)
+    noetic.register(get_types_from_msg("Header header\nfloat32 Volts", "robot/msg/Battery"))
+    noetic.register(get_types_from_msg("geometry_msgs/TransformStamped[] transforms", "tf/msg/tfMessage"))
+    types = ["robot/msg/Battery", "tf/msg/tfMessage", "stereo_msgs/msg/DisparityImage"]
+    battery, transforms, disparity = (default_message(noetic, name) for name in types)
+    battery.header.frame_id, battery.Volts, disparity.f, disparity.T = "base", 12.5, 500, 0.25
+    with rosbag1.Writer(tmp_path / "a.bag") as writer:
+        for name, message in {"battery": battery, "/tf": transforms, "/disparity": disparity}.items():
+            connection = writer.add_connection(name, message.__msgtype__, typestore=noetic)
+            writer.write(connection, 1, noetic.serialize_ros1(message, message.__msgtype__))
+    topics = {
+        name: rows[0][2]
+        for name, rows in read_back(copy(tmp_path / "a.bag", tmp_path / "b", "mcap"))[0].items()
+    }
+    assert (topics["/battery"].header.frame_id, topics["/battery"].Volts) == ("base", 12.5)
+    assert topics["/tf"].__msgtype__ == "tf2_msgs/msg/TFMessage"
+    assert (topics["/disparity"].f, topics["/disparity"].t) == (500, 0.25)
 
 
 def test_messages_left_in_the_write_ahead_log_are_read(tmp_path):

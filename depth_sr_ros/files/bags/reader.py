@@ -94,7 +94,7 @@ class Bag(ExitStack):
         for connection in part.connections:
             try:
                 routes[connection.id] = self._add(connection)
-            except TypesysError:
+            except (TypesysError, KeyError):
                 self._note(f"{connection.topic} is left out: its message definition cannot be parsed")
         return routes
 

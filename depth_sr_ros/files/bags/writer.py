@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -82,8 +83,11 @@ def write_bag(path: Path, storage: str = "mcap", overwrite: bool = False) -> Ite
     if storage == "sqlite3" and not sqlite3_can_write(path):
         raise InputError(f"a sqlite3 bag's path cannot hold ?, # or %; rename {path} or pass --storage mcap")
     plugin = StoragePlugin[storage.upper()]
-    with (
-        atomic_output(path, overwrite) as draft,
-        Writer(draft, version=_METADATA_VERSION, storage_plugin=plugin) as writer,  # type: ignore[arg-type]
-    ):
-        yield BagWriter(writer)
+    try:
+        with (
+            atomic_output(path, overwrite) as draft,
+            Writer(draft, version=_METADATA_VERSION, storage_plugin=plugin) as writer,  # type: ignore[arg-type]
+        ):
+            yield BagWriter(writer)
+    except sqlite3.OperationalError as error:  # such as a full disk
+        raise InputError(f"cannot write {path}: {error}") from error
