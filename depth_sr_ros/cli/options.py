@@ -40,13 +40,16 @@ def model_scale(args: argparse.Namespace) -> int | str:
     return args.scale or (4 if args.model in SHIPPED_SCALES else "auto")
 
 
-def add_training_options(parser: argparse.ArgumentParser, steps: int) -> None:
+def add_training_options(parser: argparse.ArgumentParser, steps: int | None) -> None:
     parser.epilog = "To resume an interrupted run, repeat its command."
     parser.add_argument(
         "--output", type=Path, help="the model file to write (default: named after the model)"
     )
     parser.add_argument(
-        "--steps", type=whole_number(1, 10**8), default=steps, help="training steps (default: %(default)s)"
+        "--steps",
+        type=whole_number(1, 10**8),
+        default=steps,
+        help=f"training steps (default: {steps or 'suited to the model'})",
     )
     parser.add_argument("--seed", type=whole_number(0, 2**32 - 1), default=0, help="random seed (default: 0)")
     parser.add_argument(

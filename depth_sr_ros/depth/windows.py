@@ -29,5 +29,5 @@ def max3(image: Tensor) -> Tensor:
 
 
 def block_rows(coarse: Tensor, scale: int) -> Tensor:
-    """(B, 1, h, w) to (B, 1, h, 1, scale w), which broadcasts over output rows much faster than over blocks."""
+    """(B, 1, h, w) to (B, 1, h, 1, scale w), since broadcasting over short blocks is slow."""
     return torch.stack([coarse for _ in range(scale)], -1).flatten(-2).unsqueeze(3)
