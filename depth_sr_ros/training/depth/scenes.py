@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+
 import cv2
 import numpy as np
 
@@ -21,6 +23,13 @@ def generated_scene(rng: np.random.Generator, size: int = 256) -> np.ndarray:
         across, along = (rng.normal(0, steepness, 2) * rng.random() * slant).tolist()
         return across * (x - float(centre[0])) + along * (y - float(centre[1]))
 
+    def grazing(centre: np.ndarray) -> np.ndarray:
+        """A floor or a table top: depth changes by up to a tenth from one camera pixel to the next."""
+        steepness, angle = log_uniform(rng, 0.6, 7), rng.normal(0, 0.1 if rng.random() < 0.6 else 2)
+        return steepness * (
+            math.sin(angle) * (x - float(centre[0])) + math.cos(angle) * (y - float(centre[1]))
+        )
+
     def bumps() -> np.ndarray | float:
         if rng.random() < 0.6:
             return 0.0
@@ -29,6 +38,8 @@ def generated_scene(rng: np.random.Generator, size: int = 256) -> np.ndarray:
 
     walls = [1 + plane(0.4, rng.uniform(-0.3, 0.3, 2)) for _ in range(2)]
     scene = np.maximum(np.maximum(*walls) + bumps(), 0.3)
+    if rng.random() < 0.25:
+        scene = np.maximum(scene, 1 + grazing(rng.uniform(-0.4, 0.4, 2)) + 2 * bumps())
     for _ in range(rng.integers(0, 5) if close_up else rng.integers(4, 32)):
         mask = shape_mask(rng, size)
         left, top, width, height = cv2.boundingRect(mask)
@@ -36,7 +47,7 @@ def generated_scene(rng: np.random.Generator, size: int = 256) -> np.ndarray:
         layer = plane(0.35, centre) + bumps()
         finish = rng.random()
         if finish < 0.25:  # folded, like the corner of a box
-            layer = np.minimum(layer, plane(0.6, centre))
+            layer = np.minimum(layer, plane(0.6, centre) if finish < 0.15 else grazing(centre))
         elif finish < 0.6:  # rounded towards its outline
             inside = np.minimum(cv2.distanceTransform(mask, cv2.DIST_L2, 5), size)
             layer = layer + slant * rng.uniform(0, 0.012) * np.sqrt(cv2.blur(inside, (3, 3)))
