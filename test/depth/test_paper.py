@@ -27,7 +27,7 @@ def as_published(network, patches):
         through(network.depth_branch, patches[:, 1:], 1),
     )
     assert (edges.shape[1:], depth.shape[1:]) == ((128, 1, 1), (128, 11, 11))
-    return network.classifier(torch.cat([edges[..., 0, 0], depth[..., 5, 5]], 1))
+    return network.classifier(torch.cat([edges, depth[..., 5:6, 5:6]], 1)).flatten(1)
 
 
 @pytest.mark.parametrize("shape", [(12, 14), (9, 7)])

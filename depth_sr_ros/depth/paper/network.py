@@ -27,19 +27,25 @@ class PaperNet(nn.Module):
         super().__init__()
         self.scale = scale
         self.edge_branch, self.depth_branch = _branch(), _branch()
+        # Fully connected layers, as 1x1 convolutions: torch runs those faster than `Linear`.
         self.classifier = nn.Sequential(
-            nn.Linear(256, 1024),
+            nn.Conv2d(256, 1024, 1),
             nn.ReLU(inplace=True),
-            nn.Linear(1024, 512),
+            nn.Conv2d(1024, 512, 1),
             nn.ReLU(inplace=True),
-            nn.Linear(512, 2),
+            nn.Conv2d(512, 2, 1),
         )
 
     def patch_logits(self, patches: Tensor) -> Tensor:
         """(N, 2, 21, 21) Canny edges and depth to (N, 2) logits of non-edge and edge."""
         # Cropping the depth branch's output to 1x1 leaves only the middle 11x11 of its input in use.
         edges, depth = patches[:, :1, ::2, ::2], patches[:, 1:, 5:-5, 5:-5]
-        return self.classifier(torch.cat([self.edge_branch(edges), self.depth_branch(depth)], 1).flatten(1))
+        return self.classify(self.edge_branch(edges).flatten(1), self.depth_branch(depth).flatten(1))
+
+    def classify(self, from_edges: Tensor, from_depth: Tensor) -> Tensor:
+        """The two branches' (N, 128) features to (N, 2) logits."""
+        column = torch.cat([from_edges, from_depth], 1)[None, :, None].permute(0, 3, 1, 2)
+        return self.classifier(column)[0, :, :, 0].t()
 
     def forward(self, maps: Tensor) -> Tensor:
         """(3, H, W) Canny edges, depth and edge band to (H, W) edge probability, 0 outside the band."""
@@ -48,10 +54,12 @@ class PaperNet(nn.Module):
         grids = nn.functional.pixel_unshuffle(padded[:1], 2).transpose(0, 1)
         edges = self.edge_branch(grids.contiguous(memory_format=torch.channels_last)).permute(0, 2, 3, 1)
         depth = self.depth_branch(padded[1:, :, 5:-5, 5:-5])[0].permute(1, 2, 0)
-        rows, columns = maps[2].nonzero().unbind(1)
-        from_edges = edges[rows % 2 * 2 + columns % 2, rows // 2, columns // 2]
         probability = torch.zeros_like(maps[2])
-        probability[rows, columns] = self.classifier(
-            torch.cat([from_edges, depth[rows, columns]], 1)
-        ).softmax(1)[:, 1]
+        for pixels in maps[2].nonzero().split(4096):
+            if len(pixels) > 0:
+                rows, columns = pixels.unbind(1)
+                logits = self.classify(
+                    edges[rows % 2 * 2 + columns % 2, rows // 2, columns // 2], depth[rows, columns]
+                )
+                probability[rows, columns] = logits.softmax(1)[:, 1]
         return probability
