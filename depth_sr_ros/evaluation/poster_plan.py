@@ -54,7 +54,7 @@ def plan_experiment(data: Path, steps: int, measures: Collection[str]) -> Plan:
     kitti = find_pairs(data / "kitti2012")
     if len(kitti) <= TRAINING_FRAMES:
         raise InputError(
-            f"{data / 'kitti2012'} has {len(kitti)} pairs; it needs {TRAINING_FRAMES} to train and more to test"
+            f"{data / 'kitti2012'} has {len(kitti)} pairs; {TRAINING_FRAMES} train, and more must test"
         )
     sets = {
         KITTI_2012: kitti[TRAINING_FRAMES:],

@@ -87,7 +87,8 @@ def _learned(name: str, model: Model | None, device: torch.device) -> Measure:
         if model is None:
             raise InputError(
                 f"the {name} forest is not shipped. Train it with "
-                f"`depth-sr train confidence --measure {name} --output {name}.npz`, then give {name}.npz as the model"
+                f"`depth-sr train confidence --measure {name} --output {name}.npz`, "
+                f"then give {name}.npz as the model"
             )
         features = FEATURES[name]
         forest = Forest(model.weights, features.count)
