@@ -5,7 +5,6 @@ from __future__ import annotations
 from pathlib import Path
 from typing import NamedTuple
 
-import cv2
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -13,13 +12,10 @@ from depth_sr_ros.errors import InputError
 from depth_sr_ros.models.devices import choose_device
 from depth_sr_ros.stereo import inputs
 from depth_sr_ros.stereo.census import census_costs, census_transform
-from depth_sr_ros.stereo.sgm import jump_penalties, semi_global
+from depth_sr_ros.stereo.census_sgm import census_sgm
 from depth_sr_ros.stereo.winners import winners
 
 METHODS = ("sgm", "ad-census", "mc-cnn")
-# Between a true match and a chance one, so that SGM carries a surface out of the right camera's view
-# instead of inventing a farther one inside it.
-_UNSEEN_BITS = 10
 
 
 class Match(NamedTuple):
@@ -68,9 +64,9 @@ class Matcher:
         left, right = inputs.grey_image("left", left), inputs.grey_image("right", right)
         inputs.require_same_size("left", left, "right", right)
         inputs.require_volume_within_limit(*left.shape[:2], self.disparities)
-        if self.method == "sgm":
-            return self._semi_global(left, right)
         search = self.disparities, self.min_disparity
+        if self.method == "sgm":
+            return Match(*census_sgm(left, right, *search))
         if self.method == "mc-cnn":
             costs = self._mc_cnn(left, right, *search)
         else:
@@ -80,15 +76,3 @@ class Matcher:
     def warm_up(self) -> None:
         """Compile or load the kernels now, so that the first frame does not wait for them."""
         self(*np.zeros((2, 16, 16), np.uint8))
-
-    def _semi_global(self, left: np.ndarray, right: np.ndarray) -> Match:
-        left_bits, right_bits = census_transform(left), census_transform(right)
-        distances = census_costs(left_bits, right_bits, self.disparities, self.min_disparity, 3, _UNSEEN_BITS)
-        levels, costs = semi_global(distances, jump_penalties(left))
-        disparity = cv2.medianBlur(levels, 3) + self.min_disparity
-        width = left.shape[1]
-        seen_at = np.arange(width, dtype=np.float32) - disparity
-        disparity[(seen_at < -0.5) | (seen_at > width - 0.5)] = np.nan
-        # The paths would otherwise carry a wall across a covered lens.
-        disparity[~(left_bits.any(1) & right_bits.any(1))] = np.nan
-        return Match(disparity, costs)

@@ -13,7 +13,7 @@ PATHS = 4
 _STEP_PENALTY = 110
 _JUMP_PENALTY = 1600
 _BEYOND_RANGE = 0x3FFF
-_COLUMNS_PER_BLOCK = 32  # so that a block is still in the cache on the way back up
+_BLOCK_CELLS = 1024  # per row of a block of columns, which is then still in the cache on the way back up
 
 
 def jump_penalties(image: np.ndarray) -> np.ndarray:
@@ -32,7 +32,7 @@ def semi_global(costs: np.ndarray, jumps: np.ndarray) -> tuple[np.ndarray, np.nd
     sums, levels = np.empty(costs.shape, np.uint16), np.empty((height, width), np.float32)
     rows, columns = bands(height), bands(width)
     threads = max(len(rows), len(columns)) - 1
-    paths = np.full((threads, 2, _COLUMNS_PER_BLOCK, count + 3), _BEYOND_RANGE, np.uint16)
+    paths = np.full((threads, 2, max(_BLOCK_CELLS // count, 2), count + 3), _BEYOND_RANGE, np.uint16)
     _aggregate(costs, jumps, rows, columns, paths, sums, levels)
     return levels, sums
 
@@ -51,8 +51,8 @@ def _aggregate(
         for y in range(rows[band], rows[band + 1]):
             _along_row(costs[y], jumps[0, y], paths[band], sums[y])
     for band in prange(len(columns) - 1):
-        for first in range(columns[band], columns[band + 1], _COLUMNS_PER_BLOCK):
-            last = min(first + _COLUMNS_PER_BLOCK, columns[band + 1])
+        for first in range(columns[band], columns[band + 1], paths.shape[2]):
+            last = min(first + paths.shape[2], columns[band + 1])
             _along_columns(costs, jumps[1], first, last, paths[band], sums, levels)
 
 

@@ -8,6 +8,7 @@ import cv2
 import numpy as np
 
 from depth_sr_ros.files.stereo_sets import StereoPair
+from depth_sr_ros.stereo.census_sgm import census_sgm
 from depth_sr_ros.stereo.inputs import StereoFrame, checked_frame
 from depth_sr_ros.stereo.matcher import Matcher
 from depth_sr_ros.stereo.opencv_matchers import block_matching, sgbm
@@ -67,6 +68,9 @@ def _matched(
     if method == "differences":
         costs = _window_differences(rng, pair, lowest)
         return costs.argmin(2) + lowest, costs
+    if method == "sgm":  # unchecked, as other people's SGM is
+        left, right = pair.left.astype(np.float32), pair.right.astype(np.float32)
+        return census_sgm(left, right, pair.disparities, lowest, check_order=False)
     if method not in ("sgbm", "bm"):
         return _matcher(pair.disparities, method, lowest)(pair.left, pair.right)
     # OpenCV leaves as many columns unmatched as there are levels.
