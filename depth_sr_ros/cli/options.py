@@ -62,6 +62,18 @@ def add_training_options(parser: argparse.ArgumentParser, steps: int | None) -> 
     add_overwrite(parser)
 
 
+def add_stereo_data(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--data",
+        type=Path,
+        nargs="+",
+        action="extend",
+        default=[],
+        metavar="FOLDER",
+        help="pairs with ground truth in KITTI's or Middlebury's layout",
+    )
+
+
 def training_run(args: argparse.Namespace, default_name: str) -> Run:
     """The run that `add_training_options` describes. Refuses a taken output before any work."""
     output = args.output or Path(f"{default_name}.npz")

@@ -5,7 +5,7 @@ from __future__ import annotations
 import argparse
 from pathlib import Path
 
-from depth_sr_ros.cli.options import add_training_options, training_run, whole_number
+from depth_sr_ros.cli.options import add_stereo_data, add_training_options, training_run, whole_number
 from depth_sr_ros.errors import InputError
 from depth_sr_ros.stereo.measures.names import default_steps
 
@@ -19,14 +19,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="fused, ensemble, gcp, lev, o1, ccnn, one measure's + form such as pkr+, "
         "or external+ for the network that refines any map (default: fused)",
     )
-    parser.add_argument(
-        "--data",
-        type=Path,
-        action="append",
-        default=[],
-        metavar="FOLDER",
-        help="pairs with ground truth in KITTI's or Middlebury's layout; may be repeated",
-    )
+    add_stereo_data(parser)
     parser.add_argument(
         "--frames", type=whole_number(1, 10**6), metavar="N", help="use only the first N pairs of each folder"
     )

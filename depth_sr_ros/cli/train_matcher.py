@@ -3,20 +3,12 @@
 from __future__ import annotations
 
 import argparse
-from pathlib import Path
 
-from depth_sr_ros.cli.options import add_training_options, training_run
+from depth_sr_ros.cli.options import add_stereo_data, add_training_options, training_run
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "--data",
-        type=Path,
-        action="append",
-        default=[],
-        metavar="FOLDER",
-        help="pairs in KITTI's or Middlebury's layout; may be repeated",
-    )
+    add_stereo_data(parser)
     add_training_options(parser, steps=1600)
 
 

@@ -25,6 +25,8 @@ class SensorNet(EdgeGuidedNet):
     That keeps a surface exact beside a step of any height, and gives holes no weight at all.
     """
 
+    lean: Tensor
+
     def __init__(
         self,
         scale: int,

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cache, partial
 
 import numpy as np
 
 from depth_sr_ros.errors import InputError
-from depth_sr_ros.evaluation.confidence_filtering import Filtering, thin_objects
+from depth_sr_ros.evaluation.confidence_filtering import Filtering
 from depth_sr_ros.evaluation.sparsification import optimal_auc, scored_pixels, sparsification_curve
 from depth_sr_ros.files.stereo_sets import StereoPair
 from depth_sr_ros.stereo.estimator import ConfidenceEstimator
@@ -17,9 +17,10 @@ from depth_sr_ros.stereo.inputs import StereoFrame, checked_frame
 from depth_sr_ros.stereo.matcher import Matcher
 from depth_sr_ros.stereo.measures.evidence import Evidence
 from depth_sr_ros.stereo.opencv_matchers import block_matching, sgbm
+from depth_sr_ros.stereo.thin_objects import thin_objects
 
 DENSITIES = np.linspace(0.01, 1, 100)
-_OPENCV = {"opencv-sgbm": sgbm, "opencv-bm": block_matching}
+_OPENCV: dict[str, Callable[..., np.ndarray]] = {"opencv-sgbm": sgbm, "opencv-bm": block_matching}
 
 
 @dataclass(frozen=True)

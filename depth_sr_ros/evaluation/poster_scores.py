@@ -60,7 +60,7 @@ class Scorer:
                 for index, pair in enumerate(tqdm(pairs[:limit], desc=set_name, mininterval=1))
             ]
             for trial in trials:
-                if not (rows := [frame[trial.name] for frame in frames if frame[trial.name]]):
+                if not (rows := [row for frame in frames if (row := frame[trial.name])]):
                     raise InputError(f"{set_name} has no ground truth in the scored rows: lower --stride")
                 scores[set_name, trial] = Score(*map(float, np.mean(rows, 0)))
         return scores

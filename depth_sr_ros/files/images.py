@@ -43,6 +43,7 @@ def read_array(path: Path | str, flags: int = cv2.IMREAD_UNCHANGED) -> np.ndarra
         raise InputError(f"{path} does not exist" if not path.exists() else f"{path} is not a file")
     if path.suffix.lower() == ".pfm":
         return read_pfm(path)
+    array: np.ndarray | None
     try:
         if path.suffix.lower() == ".npy":
             # Mapped, so that a header which promises too much fails without allocating it.

@@ -99,7 +99,7 @@ class ConfidenceEstimator:
 
     def _opened(self, measure: str | Model, model: Model | None) -> Measure:
         if isinstance(measure, Model) and measure.architecture == ARCHITECTURE and model is None:
-            measure, model = ARCHITECTURE, measure
+            return self._opened(ARCHITECTURE, measure)
         if measure != ARCHITECTURE:
             return open_measure(measure, self.device, model)
         if model is not None and model.architecture != ARCHITECTURE:

@@ -101,8 +101,8 @@ def _numbers(name: str, values: ArrayLike) -> np.ndarray:
         raise InputError(f"{name} must be an array of numbers ({error})") from error
     if array.dtype.kind not in "fiu":
         raise InputError(f"{name} must be an array of real numbers, not of {array.dtype}")
-    if np.ma.is_masked(values):
-        return np.where(np.ma.getmaskarray(values), np.float32(np.nan), array)
+    if isinstance(values, np.ma.MaskedArray) and values.mask.any():
+        return np.where(values.mask, np.float32(np.nan), array)
     return array
 
 

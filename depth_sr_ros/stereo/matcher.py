@@ -63,7 +63,7 @@ class Matcher:
         """Match two (H, W) grey or (H, W, 3) BGR images of any number type, for the left view."""
         left, right = inputs.grey_image("left", left), inputs.grey_image("right", right)
         inputs.require_same_size("left", left, "right", right)
-        inputs.require_volume_within_limit(*left.shape[:2], self.disparities)
+        inputs.require_volume_within_limit(left.shape[0], left.shape[1], self.disparities)
         search = self.disparities, self.min_disparity
         if self.method == "sgm":
             return Match(*census_sgm(left, right, *search))

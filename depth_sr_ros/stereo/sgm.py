@@ -111,7 +111,7 @@ def _along_columns(
 
 
 @inlined
-def _sub_pixel_level(curve: np.ndarray) -> float:
+def _sub_pixel_level(curve: np.ndarray) -> np.float32:
     """The tip of a symmetric V through the lowest cost and its neighbours."""
     level = lowest_level(curve)
     if level == 0 or level == len(curve) - 1:

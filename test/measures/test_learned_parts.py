@@ -61,7 +61,7 @@ def test_features_are_finite_and_ignore_the_images_bit_depth(name, shape):
         frame = checked_frame(disparity, costs, left=left * gain, right=right * gain, min_disparity=-2)
         return np.float32(FEATURES[name].maps(Evidence(frame)))
 
-    assert features(1).shape == (FEATURES[name].count, *shape)
+    assert features(1).shape == (FEATURES[name].size, *shape)
     assert np.isfinite(features(1)).all()
     np.testing.assert_allclose(features(256), features(1), rtol=1e-5)
 

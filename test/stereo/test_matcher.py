@@ -77,7 +77,7 @@ def test_sgm_gives_no_disparity_where_the_right_camera_sees_nothing():
 def test_sgm_gives_no_disparity_for_swapped_cameras_but_keeps_what_lies_in_its_range():
     left, right = shifted_pair(-9, width=200)
     assert np.isnan(Matcher(32)(left, right).disparity).mean() > 0.95
-    right[:, 88:112] = left[:, 100:124]
+    right[:, 88:112] = left[:, 100:124] = left[::-1, :24]
     np.testing.assert_allclose(Matcher(32)(left, right).disparity[:, 106:118], 12, atol=0.5)
 
 

@@ -53,7 +53,7 @@ def cost_cues(
 
 
 @inlined
-def _lowest_apart(curve: np.ndarray, best: int) -> int:
+def _lowest_apart(curve: np.ndarray, best: int) -> np.uint16:
     """The lowest cost more than two levels from `best`."""
     lowest = np.uint16(0xFFFF)
     for level in range(len(curve)):

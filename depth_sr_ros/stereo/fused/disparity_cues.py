@@ -27,7 +27,7 @@ def bordered(disparity: np.ndarray) -> np.ndarray:
 
 
 @inlined
-def squashed(value: float, half: float) -> float:
+def squashed(value: float, half: float) -> np.float32:
     """Keeps the sign and maps onto (-2, 2), with `half` going to 1."""
     return np.float32(2) * np.float32(value) / (abs(np.float32(value)) + np.float32(half))
 
@@ -51,7 +51,7 @@ def disparity_cues(padded: np.ndarray, y: int, min_disparity: int, planes: np.nd
 
 
 @inlined
-def _agreement(gap: float) -> float:
+def _agreement(gap: np.float32) -> np.float32:
     return max(_ONE - gap * gap, _ZERO)
 
 

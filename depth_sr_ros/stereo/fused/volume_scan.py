@@ -74,7 +74,7 @@ def _scan(
 
 
 @inlined
-def _graded(cost: float, grading: tuple[float, float]) -> int:
+def _graded(cost: float, grading: tuple[float, float]) -> np.uint16:
     # The odd fraction keeps whole-number costs off the rounding steps, where rescaling could tip them.
     grade = (np.float32(cost) - grading[0]) * grading[1] + np.float32(GOOD + 0.37)
     known = (grade < np.float32(_WORST)) & (np.float32(cost) > np.float32(-np.inf))

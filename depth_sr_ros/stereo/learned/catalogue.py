@@ -35,7 +35,7 @@ def open_measure(measure: str | Model, device: torch.device, model: Model | None
     if isinstance(measure, Model):
         if model is not None:
             raise InputError("give a model file either as the measure or as the model, not as both")
-        measure, model = name_of(measure), measure
+        return open_measure(name_of(measure), device, measure)
     base = measure.removesuffix("+")
     if base not in (*HAND_CRAFTED, *LEARNED) and measure != f"{EXTERNAL}+":
         raise InputError(
@@ -91,7 +91,7 @@ def _learned(name: str, model: Model | None, device: torch.device) -> Measure:
                 f"then give {name}.npz as the model"
             )
         features = FEATURES[name]
-        forest = Forest(model.weights, features.count)
+        forest = Forest(model.weights, features.size)
         return Measure(name, features.needs, lambda evidence: forest(features.maps(evidence)))
     runner = Runner(build_network(model or load_model(shipped(name), "confidence"), NETWORKS), device)
 

@@ -23,8 +23,8 @@ _SMALL_STEP_PENALTY, _JUMP_PENALTY = 0.2, 0.5
 
 class FeatureSet(NamedTuple):
     needs: frozenset[str]
-    count: int
-    maps: Callable[[Evidence], list[np.ndarray]]  # `count` finite (H, W) maps
+    size: int
+    maps: Callable[[Evidence], list[np.ndarray]]  # `size` finite (H, W) maps
 
 
 def _ensemble(evidence: Evidence) -> list[np.ndarray]:

@@ -36,7 +36,11 @@ class PlusNetwork(nn.Module):
             skip = skips.pop()
             x = decode(skip + F.interpolate(narrow(x), skip.shape[2:], mode="nearest")).relu_()
         terms = F.pixel_shuffle(self.head(x), 2).float()
-        return 3 * torch.addcmul(terms[:, 0], terms[:, 1], inputs[:, 0])
+        logits = 3 * torch.addcmul(terms[:, 0], terms[:, 1], inputs[:, 0])
+        if self.training:
+            return logits
+        # Trained on maps of every quality, the network trusts the best ones too little.
+        return logits.add_(((2.04 + inputs[:, 0]) / (2.04 - inputs[:, 0])).log_(), alpha=0.25)
 
 
 def plus_input(ranks: np.ndarray, multiple: int = 16) -> np.ndarray:

@@ -12,6 +12,8 @@ from depth_sr_ros.stereo.measures.compiled import summing
 _MINIMA, _RIGHT_VIEW, _GAUSSIAN, _EXPONENTIAL, _CORRELATION = range(5)
 _NO_VOLUME = np.empty((0, 0, 0), np.uint16)
 _FARTHEST = np.int32(0x7F800000)  # the bits of float32 infinity
+_UNMATCHED = np.uint64(2**64 - 1)
+_PHASES = 32  # neighbours taken in turn would stall on each other's overlapping stores
 _ZERO, _ONE = np.float32(0), np.float32(1)
 
 
@@ -26,7 +28,7 @@ class Minima(NamedTuple):
     before: np.ndarray  # c(d1 - 1); at an end of the range, the one neighbour
     after: np.ndarray
     total: np.ndarray
-    count: np.ndarray  # of strict local minima
+    dips: np.ndarray  # the number of strict local minima
 
 
 class RightView(NamedTuple):
@@ -123,7 +125,7 @@ def _stretch(costs: np.ndarray, low: float, span: float, row: np.ndarray) -> Non
 
 
 @summing
-def _lowest(bits: np.ndarray, x: int, skipped: int) -> int:
+def _lowest(bits: np.ndarray, x: int, skipped: int) -> np.int32:
     """The first level of pixel `x`'s lowest cost, leaving out the level `skipped`."""
     levels = bits.shape[1]
     lowest, first, skip = _FARTHEST, np.int32(levels - 1), np.int32(skipped)
@@ -177,22 +179,24 @@ def _local_minima(bits: np.ndarray) -> np.ndarray:
 @summing
 def _right_view(row: np.ndarray, min_disparity: int, out: np.ndarray, y: int) -> None:
     width, levels = row.shape
-    # Mirrored, so that a left pixel's curve lands on consecutive right pixels.
-    best, best_level = np.full(width + levels, np.inf, np.float32), np.zeros(width + levels, np.float32)
-    for x in range(width):
-        costs, winners = best[width - 1 - x :], best_level[width - 1 - x :]
-        for d in range(levels):
-            cost, held, holder = row[x, d], costs[d], winners[d]
-            winners[d] = np.float32(np.int32(d)) if cost < held else holder
-            costs[d] = cost if cost < held else held
+    bits = row.view(np.uint32)
+    # Cost and level packed into one key. Mirrored, so that a curve lands on consecutive right pixels.
+    keys = np.full(width + levels, _UNMATCHED, np.uint64)
+    for phase in range(_PHASES):
+        for x in range(phase, width, _PHASES):
+            start = np.uint64(width - 1 - x)
+            for d in range(np.uint64(levels)):
+                keys[start + d] = min(keys[start + d], np.uint64(bits[x, d]) << np.uint64(32) | d)
+    costs = (keys >> np.uint64(32)).astype(np.uint32).view(np.float32)
     for x in range(width):
         mirrored = width - 1 - x - min_disparity
         seen = 0 <= mirrored < width + levels - 1
-        out[0, y, x], out[1, y, x] = (best[mirrored], best_level[mirrored]) if seen else (_ONE, _ZERO)
+        out[0, y, x] = costs[mirrored] if seen else _ONE
+        out[1, y, x] = np.uint32(keys[mirrored]) if seen else 0
 
 
 @summing
-def _decay(x: float) -> float:
+def _decay(x: np.float32) -> np.float32:
     """exp(-x) for x in [0, 64], by squaring a series: calls of libm's exp do not vectorise."""
     t = np.float32(x) * np.float32(-1 / 64)
     # Kept as the gap to 1, so that the squarings do not magnify the rounding of small x.

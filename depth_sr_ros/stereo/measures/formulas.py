@@ -72,7 +72,7 @@ def nem(evidence: Evidence) -> np.ndarray:
 
 def noi(evidence: Evidence) -> np.ndarray:
     """Number of inflections."""
-    return 1 / (1 + evidence.minima.count)
+    return 1 / (1 + evidence.minima.dips)
 
 
 def per(evidence: Evidence) -> np.ndarray:

@@ -67,9 +67,9 @@ def scene_pool(
     scenes = []
     for _ in trange(count, desc="scenes", mininterval=1, leave=False):
         if depths and rng.random() < 0.5:
-            scenes.append(_patch(rng, depths[rng.integers(len(depths))]))
+            scenes.append(_patch(rng, depths[int(rng.integers(len(depths)))]))
         elif disparities and rng.random() < 0.35:
-            scenes.append(_scene_from_disparity(rng, disparities[rng.integers(len(disparities))]))
+            scenes.append(_scene_from_disparity(rng, disparities[int(rng.integers(len(disparities)))]))
         else:
             scenes.append(generated_scene(rng, SCENE_SIZE))
     return scenes

@@ -11,20 +11,18 @@ from depth_sr_ros.stereo.measures.formulas import MEASURES
 from depth_sr_ros.training.shapes import log_uniform
 from depth_sr_ros.training.stereo.measure_frames import Labelled
 
-_HAND_CRAFTED_MAPS = 8
+_HAND_CRAFTED_MAPS = 12
 _LEARNED_SHARE = 0.15
 _COARSE_SHARE = 0.3
 
 
 def any_maps(rng: np.random.Generator, frame: Labelled, learned: Measure) -> list[np.ndarray]:
-    """Some hand-crafted measures if the frame has a volume, and a few maps such as other sources give."""
-    maps = [_foreign(rng, frame) for _ in range(2)]
+    """Some hand-crafted measures of a frame with a volume, and a few maps such as other sources give."""
+    maps = [_foreign(rng, frame), _foreign(rng, frame), _with_holes(rng, _foreign(rng, frame), frame)]
     if rng.random() < _LEARNED_SHARE:
         maps += [learned(frame.evidence)] * 3  # it is dear, so each one is used more
-    if frame.evidence.frame.costs is not None:
-        names = rng.choice(list(MEASURES), _HAND_CRAFTED_MAPS, replace=False)
-        maps += [MEASURES[name](frame.evidence) for name in names]
-    return maps
+    names = rng.choice(list(MEASURES), _HAND_CRAFTED_MAPS, replace=False)
+    return maps + [MEASURES[name](frame.evidence) for name in names]
 
 
 def _foreign(rng: np.random.Generator, frame: Labelled) -> np.ndarray:
@@ -42,6 +40,13 @@ def _foreign(rng: np.random.Generator, frame: Labelled) -> np.ndarray:
     if rng.random() < _COARSE_SHARE:  # cameras often report only a few grades
         return np.digitize(values, np.quantile(values[::4, ::4], np.sort(rng.random(rng.integers(1, 8)))))
     return values
+
+
+def _with_holes(rng: np.random.Generator, values: np.ndarray, frame: Labelled) -> np.ndarray:
+    """Cameras drop many of their wrong pixels, and some right ones."""
+    noise = _blurred(rng, rng.standard_normal(values.shape, np.float32), 3)
+    quality = np.nan_to_num(frame.labels, nan=0.5) + 0.5 * noise / noise.std()
+    return np.where(quality < rng.uniform(-0.3, 0.5), np.nan, values)
 
 
 def _blurred(rng: np.random.Generator, values: np.ndarray, widest: float) -> np.ndarray:

@@ -46,8 +46,8 @@ def _seen_from_left(light: np.ndarray, truth: np.ndarray) -> np.ndarray:
     """Light cast from beside the right camera: each left pixel is lit as its match is."""
     rows, columns = np.indices(light.shape, np.float32)
     known = np.isfinite(truth)
-    columns -= np.where(known, truth, truth[known].sum() / max(known.sum(), 1))
-    return cv2.remap(light, columns, rows, cv2.INTER_CUBIC, borderMode=cv2.BORDER_REFLECT)
+    disparity = np.where(known, truth, truth[known].sum() / max(known.sum(), 1)).astype(np.float32)
+    return cv2.remap(light, columns - disparity, rows, cv2.INTER_CUBIC, borderMode=cv2.BORDER_REFLECT)
 
 
 def _misaligned(rng: np.random.Generator, image: np.ndarray) -> np.ndarray:

@@ -10,11 +10,12 @@ import torch
 from depth_sr_ros.stereo.fused.cues import ALL_CUES, frame_cues
 from depth_sr_ros.stereo.fused.disparity_cues import DISPARITY_CUES
 from depth_sr_ros.stereo.fused.network import TOLERANCES
-from depth_sr_ros.training.stereo.matches import draw_match
+from depth_sr_ros.stereo.thin_objects import thin_objects
+from depth_sr_ros.training.stereo.matches import draw_match, draw_matcher
 from depth_sr_ros.training.stereo.pairs import PairSource
 
 CUE_STEP = 1 / 32
-UNKNOWN = -1
+UNKNOWN, WRONG, RIGHT, RIGHT_AND_THIN = range(4)
 _CROP = 128
 _VOLUME_WITHHELD = 0.12
 
@@ -22,7 +23,7 @@ _VOLUME_WITHHELD = 0.12
 @dataclass(frozen=True)
 class Example:
     cues: np.ndarray  # (H/2, W, 2, cues) as frame_cues lays them out, int8 in units of CUE_STEP
-    labels: np.ndarray  # (H/2, W, 2, tolerances) int8: 1 right, 0 wrong, UNKNOWN
+    labels: np.ndarray  # (H/2, W, 2, tolerances) int8, from UNKNOWN to RIGHT_AND_THIN
 
 
 class ExamplePool:
@@ -57,11 +58,13 @@ class ExamplePool:
 
 def _example(rng: np.random.Generator, source: PairSource) -> Example:
     with torch.autocast("cpu", enabled=False):  # MC-CNN's costs are those that users get
-        frame, truth = draw_match(rng, source)
+        frame, truth = draw_match(rng, source, draw_matcher(rng))
     # Most of the margin that OpenCV's matchers leave empty would teach nothing.
     start = max(int(np.isfinite(frame.disparity).any(0).argmax()) - 16, 0)
     start = min(start, truth.shape[1] - _CROP)
-    error = np.abs(frame.disparity - truth).reshape(-1, 2, truth.shape[1]).transpose(0, 2, 1)[:, start:]
-    labels = np.stack([np.where(np.isnan(error), UNKNOWN, error <= limit) for limit in TOLERANCES], -1)
+    error = np.abs(frame.disparity - truth)[..., None]
+    right = np.where(thin_objects(truth), RIGHT_AND_THIN, RIGHT)[..., None]
+    labels = np.where(np.isnan(error), UNKNOWN, np.where(error <= TOLERANCES, right, WRONG))
+    labels = labels.reshape(-1, 2, *labels.shape[1:]).swapaxes(1, 2)[:, start:]
     cues = np.rint(frame_cues(frame)[:, start:] / CUE_STEP).clip(-127, 127)
     return Example(cues.astype(np.int8), labels.astype(np.int8))

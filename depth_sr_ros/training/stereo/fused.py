@@ -17,12 +17,20 @@ from depth_sr_ros.stereo.fused.network import ARCHITECTURE, TOLERANCES, FusedNet
 from depth_sr_ros.training.loop import Recipe, fit
 from depth_sr_ros.training.muon import muon_with_adam
 from depth_sr_ros.training.run import Run
-from depth_sr_ros.training.stereo.examples import CUE_STEP, UNKNOWN, Example, ExamplePool
+from depth_sr_ros.training.stereo.examples import (
+    CUE_STEP,
+    RIGHT,
+    RIGHT_AND_THIN,
+    UNKNOWN,
+    Example,
+    ExamplePool,
+)
 from depth_sr_ros.training.stereo.pairs import split_sources
 
 _BATCH = 8
 _MOST_EXAMPLES = 4000
 _MOST_VALIDATION_EXAMPLES = 128
+_THIN_WEIGHT = 6  # dropping a pole costs a robot more than keeping a doubtful one
 
 
 def train_fused(run: Run, files: Sequence[PairFiles] = (), start: Path | None = None) -> Model:
@@ -39,7 +47,8 @@ def train_fused(run: Run, files: Sequence[PairFiles] = (), start: Path | None = 
 
     def loss(rng: np.random.Generator, device: torch.device) -> Tensor:
         logits, labels = _logits_and_labels(network, pool.batch(rng, _BATCH), device)
-        return F.binary_cross_entropy_with_logits(logits, labels, (labels != UNKNOWN).float())
+        weights = (labels != UNKNOWN) + (_THIN_WEIGHT - 1.0) * (labels == RIGHT_AND_THIN)
+        return F.binary_cross_entropy_with_logits(logits, (labels >= RIGHT).float(), weights)
 
     def validate(device: torch.device) -> dict[str, float]:
         logits, labels = (
@@ -49,7 +58,7 @@ def train_fused(run: Run, files: Sequence[PairFiles] = (), start: Path | None = 
         known = labels[:, 0] != UNKNOWN
         return {
             f"cross_entropy_{tolerance}px": F.binary_cross_entropy_with_logits(
-                logits[:, index][known], labels[:, index][known]
+                logits[:, index][known], (labels[:, index][known] >= RIGHT).float()
             ).item()
             for index, tolerance in enumerate(TOLERANCES)
         }
@@ -66,4 +75,4 @@ def _logits_and_labels(network: FusedNetwork, batch: Example, device: torch.devi
     cues, labels = torch.from_numpy(batch.cues).to(device), torch.from_numpy(batch.labels).to(device)
     cues = cues.view(count, rows, -1, 4 * cues.shape[-1]).permute(0, 3, 1, 2)
     labels = labels.view(count, rows, -1, 4, len(TOLERANCES)).transpose(3, 4).flatten(3).permute(0, 3, 1, 2)
-    return network(cues.float().mul_(CUE_STEP)), labels.float()
+    return network(cues.float().mul_(CUE_STEP)), labels

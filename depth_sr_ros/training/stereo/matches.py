@@ -23,13 +23,17 @@ MATCHER_SHARES = {
     "mc-cnn": 0.03,
     "differences": 0.03,
 }
+VOLUME_MATCHER_SHARES = {"ad-census": 0.68, "sgm": 0.22, "mc-cnn": 0.05, "differences": 0.05}
 _FAILURE_SHARE = 0.09
 _NO_MATCH_EXISTS = -1e4  # as truth, it makes every disparity wrong
 
 
-def draw_match(rng: np.random.Generator, source: PairSource) -> tuple[StereoFrame, np.ndarray]:
+def draw_matcher(rng: np.random.Generator, shares: dict[str, float] = MATCHER_SHARES) -> str:
+    return str(rng.choice(list(shares), p=list(shares.values())))
+
+
+def draw_match(rng: np.random.Generator, source: PairSource, method: str) -> tuple[StereoFrame, np.ndarray]:
     """A matched pair, with its images and any cost volume, and its (H, W) true disparity."""
-    method = str(rng.choice(list(MATCHER_SHARES), p=list(MATCHER_SHARES.values())))
     lowest = int(rng.integers(-16, 12)) if rng.random() < 0.15 else 0
     if rng.random() < _FAILURE_SHARE:
         pair, lowest = _failed(rng, source), max(lowest, 0)
@@ -74,9 +78,10 @@ def _matched(
     if method not in ("sgbm", "bm"):
         return _matcher(pair.disparities, method, lowest)(pair.left, pair.right)
     # OpenCV leaves as many columns unmatched as there are levels.
-    search = pair.left, pair.right, min(pair.disparities, 128), lowest
+    levels = min(pair.disparities, 128)
     if method == "bm":
-        return block_matching(*search, int(rng.choice([7, 9, 11, 15, 21])), int(rng.integers(5, 20))), None
+        block, uniqueness = int(rng.choice([7, 9, 11, 15, 21])), int(rng.integers(5, 20))
+        return block_matching(pair.left, pair.right, levels, lowest, block, uniqueness), None
     block = int(rng.choice([3, 5, 7, 9, 15], p=[0.15, 0.55, 0.15, 0.1, 0.05]))
     settings = {}
     if rng.random() < 0.4:
@@ -88,7 +93,7 @@ def _matched(
             "preFilterCap": int(rng.choice([0, 31, 63])),
             "mode": int(rng.choice([cv2.STEREO_SGBM_MODE_SGBM, cv2.STEREO_SGBM_MODE_SGBM_3WAY])),
         }
-    return sgbm(*search, block, **settings), None
+    return sgbm(pair.left, pair.right, levels, lowest, block, **settings), None
 
 
 @lru_cache(64)
@@ -104,7 +109,7 @@ def _window_differences(rng: np.random.Generator, pair: StereoPair, lowest: int)
     planes = [
         cv2.blur(np.abs(left - np.roll(right, level, 1)) ** power, (window, window)) for level in levels
     ]
-    return np.ascontiguousarray(np.moveaxis(planes, 0, 2))
+    return np.ascontiguousarray(np.moveaxis(np.array(planes), 0, 2))
 
 
 def _with_unknown_costs(rng: np.random.Generator, costs: np.ndarray, lowest: int) -> np.ndarray:

@@ -12,16 +12,28 @@ from depth_sr_ros.files.stereo_sets import PairFiles, StereoPair
 from depth_sr_ros.stereo.inputs import StereoFrame, checked_frame
 from depth_sr_ros.stereo.matcher import Matcher
 from depth_sr_ros.stereo.measures.evidence import Evidence
-from depth_sr_ros.training.stereo.matches import draw_match
+from depth_sr_ros.training.stereo.matches import (
+    MATCHER_SHARES,
+    VOLUME_MATCHER_SHARES,
+    draw_match,
+    draw_matcher,
+)
 from depth_sr_ros.training.stereo.pairs import PairSource, split_sources
 
 _VARIED_FRAMES, _VALIDATION_FRAMES = 900, 12
 _SHIPPED_TOLERANCES = (1, 3)
+_LEAST_RIGHT_SHARE, _TRIES = 0.45, 8
 
 
 class Labelled(NamedTuple):
     evidence: Evidence
     labels: np.ndarray  # (H, W) float16 share of the tolerances that the disparity meets; NaN where unknown
+
+    @property
+    def right_share(self) -> float:
+        """The mean of the known labels, kept off 0 and 1."""
+        known = self.labels[np.isfinite(self.labels)]
+        return float(np.clip(known.sum(dtype=np.float64) / max(known.size, 1), 0.02, 0.98))
 
 
 class Frames(NamedTuple):
@@ -33,16 +45,22 @@ class Frames(NamedTuple):
     validation: Frames | None = None
 
 
-def varied_frames(files: Sequence[PairFiles], seed: int, needs_costs: bool = False) -> Frames:
-    """What "fused" trains on: generated pairs and variations of `files`, through many matchers."""
+def varied_frames(files: Sequence[PairFiles], seed: int, needs_costs: bool, for_refining: bool) -> Frames:
+    """What "fused" trains on: generated pairs and variations of `files`, through many matchers.
+
+    `for_refining` avoids frames that are mostly wrong, which would teach a "+" network to distrust its map.
+    """
+    shares = VOLUME_MATCHER_SHARES if needs_costs else MATCHER_SHARES
 
     def frames(source: PairSource, size: int) -> Frames:
         def load(index: int) -> Labelled:
             rng = np.random.default_rng([index, seed, 0, 1])
-            frame, truth = draw_match(rng, source)
-            while needs_costs and frame.costs is None:
-                frame, truth = draw_match(rng, source)
-            return _labelled(frame, truth, _SHIPPED_TOLERANCES)
+            method = draw_matcher(rng, shares)
+            for _ in range(_TRIES):
+                frame = _labelled(*draw_match(rng, source, method), _SHIPPED_TOLERANCES)
+                if not for_refining or frame.right_share >= _LEAST_RIGHT_SHARE:
+                    break
+            return frame
 
         return Frames(size, load, {"data": ["generated pairs", *(pair.name for pair in files)]})
 

@@ -27,6 +27,7 @@ _PATCH_CROPS, _PLUS_CROPS = (12, 24), (8, 96)  # count and side
 _VALIDATION_BATCHES = 8
 _TRIES_FOR_TRUTH = 10
 _SGD_RATE = 0.01
+_WRONG_WEIGHT = 2  # a wrong pixel ranked high costs more AUC than a right one ranked low
 
 Optimisers = Callable[[nn.Module], Sequence[torch.optim.Optimizer]]
 Inputs = Callable[[Labelled, np.random.Generator], list[np.ndarray]]
@@ -35,6 +36,7 @@ Inputs = Callable[[Labelled, np.random.Generator], list[np.ndarray]]
 class Example(NamedTuple):
     inputs: np.ndarray  # (H + 2 margin, W + 2 margin[, C]) float16, as the network takes them
     labels: np.ndarray  # (H, W) float16, NaN where unknown
+    right_share: float  # of the whole frame
 
 
 @dataclass(frozen=True)
@@ -54,7 +56,7 @@ def examples_of(frames: Frames, inputs: Inputs) -> Examples:
     def of_frame(index: int) -> list[Example]:
         frame = frames.load(index)
         made = inputs(frame, np.random.default_rng(index))
-        return [Example(values.astype(np.float16), frame.labels) for values in made]
+        return [Example(values.astype(np.float16), frame.labels, frame.right_share) for values in made]
 
     validation = examples_of(frames.validation, inputs) if frames.validation else None
     return Examples(frames.size, of_frame, frames.facts, validation)
@@ -116,14 +118,17 @@ def _loss(network: nn.Module, examples: Examples, rng: np.random.Generator, devi
     count, side = _PATCH_CROPS if isinstance(network, PatchNetwork) else _PLUS_CROPS
     with torch.autocast(device.type, enabled=False):  # making an example may run other networks
         crops = [_crop(examples, rng, side) for _ in range(count)]
-    inputs, labels = (
+    inputs, labels, right_shares = (
         torch.from_numpy(np.stack(part)).to(device).float() for part in zip(*crops, strict=True)
     )
     inputs, known = inputs.permute(0, 3, 1, 2), labels.isfinite()
     if isinstance(network, PatchNetwork):
         logits, labels, weights = network.logits_at(inputs, known), labels[known], None
     else:
-        logits, labels, weights = network(inputs), labels.nan_to_num(), known.float()
+        # Ranks hide how good the frame is. Told that, the network spends itself on the order within it.
+        logits, labels = network(inputs) + right_shares.logit()[:, None, None], labels.nan_to_num()
+        weights = known * (labels + _WRONG_WEIGHT * (1 - labels))
+        labels = labels / weights.clamp_min(1)
     total = F.binary_cross_entropy_with_logits(logits, labels, weights, reduction="sum")
     return total / known.sum().clamp(min=1)
 
@@ -131,7 +136,7 @@ def _loss(network: nn.Module, examples: Examples, rng: np.random.Generator, devi
 def _crop(examples: Examples, rng: np.random.Generator, side: int) -> Example:
     """A square that is likelier where truth is denser, so that KITTI's sky wastes no work."""
     choices = examples.of_frame(int(rng.integers(examples.size)))
-    inputs, labels = choices[rng.integers(len(choices))]
+    inputs, labels, right_share = choices[int(rng.integers(len(choices)))]
     if min(labels.shape) < side:
         raise InputError(f"training frames must be at least {side} pixels a side, not {labels.shape[::-1]}")
     for _ in range(_TRIES_FOR_TRUTH):
@@ -139,4 +144,6 @@ def _crop(examples: Examples, rng: np.random.Generator, side: int) -> Example:
         if np.isfinite(labels[y + side // 2, x + side // 2]):
             break
     span = side + len(inputs) - len(labels)
-    return Example(np.atleast_3d(inputs[y : y + span, x : x + span]), labels[y : y + side, x : x + side])
+    return Example(
+        np.atleast_3d(inputs[y : y + span, x : x + span]), labels[y : y + side, x : x + side], right_share
+    )

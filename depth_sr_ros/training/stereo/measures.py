@@ -59,18 +59,17 @@ def train_measure(
     first = load_model(start, "confidence") if start else None
     device = choose_device(run.device)
 
-    def frames(pairs: Sequence[PairFiles], seed: int) -> Frames:
+    def frames(pairs: Sequence[PairFiles], seed: int, for_refining: bool = False) -> Frames:
         if poster:
             return plain_frames(pairs, matcher, tolerance, run.device)
-        return varied_frames(
-            pairs, seed, base in MEASURES or (base in FEATURES and bool(FEATURES[base].needs))
-        )
+        needs_costs = base in (*MEASURES, EXTERNAL) or (base in FEATURES and bool(FEATURES[base].needs))
+        return varied_frames(pairs, seed, needs_costs, for_refining)
 
     if name in LEARNED:
         return train_learned(name, frames(files, run.seed), run, first)
     architecture, optimisers = (POSTER_PLUS, sgd) if poster else (PLUS, muon_with_adam)
     if base not in LEARNED:
-        own = frames(files, run.seed)
+        own = frames(files, run.seed, for_refining=True)
         if base == EXTERNAL:
             examples = any_map_examples(architecture, own, device)
         else:
@@ -83,7 +82,8 @@ def train_measure(
     seen, unseen = halves(files)
     base_run = replace(_stage(run, base), steps=min(run.steps, default_steps(base)))
     base_model = _finished(base_run) or train_learned(base, frames(seen, run.seed + 1), base_run)
-    examples = _map_examples(architecture, frames(unseen, run.seed), open_measure(base_model, device))
+    own = frames(unseen, run.seed, for_refining=True)
+    examples = _map_examples(architecture, own, open_measure(base_model, device))
     plus_run = _stage(run, "plus")
     refiner = _finished(plus_run) or train_network(name, architecture, examples, plus_run, optimisers, first)
     model = with_base(refiner, base_model)

@@ -69,7 +69,7 @@ def _slopes(rng: np.random.Generator) -> np.ndarray:
 
 
 def _patch(rng: np.random.Generator, textures: Sequence[np.ndarray], shape: tuple[int, ...]) -> np.ndarray:
-    source = textures[rng.integers(len(textures))]
+    source = textures[int(rng.integers(len(textures)))]
     angle = rng.uniform(0, 360) if rng.random() < 0.4 else 90 * rng.integers(4)
     placing = cv2.getRotationMatrix2D((0, 0), float(angle), log_uniform(rng, 0.5, 1.5))
     placing[:, 2] = rng.uniform(0.3, 0.7, 2) * source.shape[::-1] - placing[:, :2] @ shape[::-1] / 2
