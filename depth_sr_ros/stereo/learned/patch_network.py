@@ -38,7 +38,7 @@ class PatchNetwork(nn.Module):
 
     def decide(self, x: Tensor) -> Tensor:
         for layer in self.pointwise:
-            x = F.linear(x, layer.weight.flatten(1), layer.bias).relu_()  # type: ignore[operator, arg-type]
+            x = F.linear(x, layer.weight.flatten(1), layer.bias).relu_()  # type: ignore
         return F.linear(x, self.output.weight.flatten(1), self.output.bias)[..., 0]
 
     @torch.jit.unused
