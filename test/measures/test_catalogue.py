@@ -39,6 +39,14 @@ def test_an_external_map_counts_only_by_its_order(external, match, device):
     np.testing.assert_allclose(external(match.disparity, confidence=reordered), refined, atol=1e-5)
 
 
+def test_a_noisy_map_is_cleaned_where_the_disparity_tells_nothing(external):
+    wrong = np.zeros((96, 128), bool)
+    wrong[20:50, 30:90] = True
+    noisy, flat = np.random.default_rng(0).normal(0, 0.7, wrong.shape) - wrong, np.full(wrong.shape, 9.0)
+    areas = (auc(values.ravel(), wrong.ravel()) for values in (noisy, external(flat, confidence=noisy)))
+    assert delta(*areas, optimal_auc(wrong)) > 0.5
+
+
 @pytest.mark.parametrize("shape", [(1, 1), (2, 37), (35, 3)])
 def test_any_size_works_and_missing_values_give_0(external, shape):
     confidence, disparity = np.random.default_rng(0).random(shape), np.ones(shape)

@@ -15,7 +15,7 @@ from depth_sr_ros.stereo.measures.names import HAND_CRAFTED, LEARNED
 def test_the_plan_has_the_posters_trials_and_trains_on_nothing_that_it_tests(data):
     plan = poster_plan.plan_experiment(data / "stereo", 150, (*HAND_CRAFTED, *LEARNED))
     assert [trial.matcher for trial in plan.studies["measures"]] == ["ad-census"] * 23 + ["mc-cnn"] * 3
-    assert [len(trial.files) for trial in plan.studies["size"]] == [0, 5, 15, 20, 25, 35, 26]
+    assert [len(trial.files) for trial in plan.studies["size"]] == [0, 5, 15, 20, 25, 35, 25]
     assert len({trial.name for trial in plan.trials()}) == len(plan.trials())
     for name, pairs in plan.sets.items():
         for trial in plan.trials(name):

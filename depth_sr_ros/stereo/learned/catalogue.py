@@ -116,7 +116,7 @@ def _refined(
         if stored.architecture == POSTER_PLUS:
             logits = patches.logits_in_bands(runner, patches.poster_input(ranked))
         else:
-            logits = runner(plus_input(ranked)[None].transpose(0, 3, 1, 2))[0][0]
+            logits = runner(plus_input(ranked, evidence.frame.disparity)[None].transpose(0, 3, 1, 2))[0][0]
         return _probability(logits[: ranked.shape[0], : ranked.shape[1]]) * ~np.isnan(ranked)
 
     return Measure(name, needs, refine)

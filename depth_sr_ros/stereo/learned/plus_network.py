@@ -10,13 +10,16 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
+from depth_sr_ros.stereo.fused.disparity_cues import squashed
+from depth_sr_ros.stereo.kernels import inlined, serial
+
 
 class PlusNetwork(nn.Module):
-    """(N, 2, H, W) from `plus_input` to (N, H, W) logits. A U-Net whose finest level is at half size."""
+    """(N, 4, H, W) from `plus_input` to (N, H, W) logits. A U-Net whose finest level is at half size."""
 
     def __init__(self, widths: Sequence[int] = (16, 32, 48, 64)) -> None:
         super().__init__()
-        self.stem = nn.Conv2d(2, widths[0], 6, 2, 2)
+        self.stem = nn.Conv2d(4, widths[0], 6, 2, 2)
         self.shrink = nn.ModuleList(nn.Conv2d(a, b, 3, 2, 1) for a, b in pairwise(widths))
         self.encode = nn.ModuleList(nn.Conv2d(b, b, 3, 1, 1) for b in widths[1:])
         rising = list(pairwise(widths))[::-1]
@@ -39,14 +42,33 @@ class PlusNetwork(nn.Module):
         logits = 3 * torch.addcmul(terms[:, 0], terms[:, 1], inputs[:, 0])
         if self.training:
             return logits
-        # Trained on maps of every quality, the network trusts the best ones too little.
+        # A camera may know what its disparity does not show, so the map's own log-odds always count.
         return logits.add_(((2.04 + inputs[:, 0]) / (2.04 - inputs[:, 0])).log_(), alpha=0.25)
 
 
-def plus_input(ranks: np.ndarray, multiple: int = 16) -> np.ndarray:
-    """(H', W', 2) float32, mirrored out to a multiple: the centred rank, and where there is none."""
-    padded = np.pad(ranks, [(0, -size % multiple) for size in ranks.shape], mode="symmetric")
-    missing = np.isnan(padded)
-    inputs = np.empty((*padded.shape, 2), np.float32)
-    inputs[..., 0], inputs[..., 1] = np.where(missing, 0, 4 * padded - 2), missing
+def plus_input(ranks: np.ndarray, disparity: np.ndarray, multiple: int = 16) -> np.ndarray:
+    """(H', W', 4) float32, mirrored out to a multiple.
+
+    It holds the centred rank, where there is none, and the disparity's steps across and down.
+    """
+    margins = [(1, -size % multiple) for size in ranks.shape]
+    ranks, disparity = (np.pad(values, margins, mode="symmetric") for values in (ranks, disparity))
+    inputs = np.empty((ranks.shape[0] - 1, ranks.shape[1] - 1, 4), np.float32)
+    _fill(ranks, disparity, inputs)
     return inputs
+
+
+@inlined
+def _step(difference: float) -> np.float32:
+    return squashed(difference, 2) if difference == difference else np.float32(0)
+
+
+@serial
+def _fill(ranks: np.ndarray, disparity: np.ndarray, inputs: np.ndarray) -> None:
+    for y in range(len(inputs)):
+        for x in range(inputs.shape[1]):
+            rank, own = ranks[y + 1, x + 1], disparity[y + 1, x + 1]
+            inputs[y, x, 0] = 4 * rank - 2 if rank == rank else 0
+            inputs[y, x, 1] = rank != rank
+            inputs[y, x, 2] = _step(own - disparity[y + 1, x])
+            inputs[y, x, 3] = _step(own - disparity[y, x + 1])

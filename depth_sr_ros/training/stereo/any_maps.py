@@ -11,18 +11,20 @@ from depth_sr_ros.stereo.measures.formulas import MEASURES
 from depth_sr_ros.training.shapes import log_uniform
 from depth_sr_ros.training.stereo.measure_frames import Labelled
 
-_HAND_CRAFTED_MAPS = 12
+_HAND_CRAFTED_MAPS = 6
 _LEARNED_SHARE = 0.15
 _COARSE_SHARE = 0.3
 
 
 def any_maps(rng: np.random.Generator, frame: Labelled, learned: Measure) -> list[np.ndarray]:
-    """Some hand-crafted measures of a frame with a volume, and a few maps such as other sources give."""
+    """Some hand-crafted measures if the frame has a volume, and a few maps such as other sources give."""
     maps = [_foreign(rng, frame), _foreign(rng, frame), _with_holes(rng, _foreign(rng, frame), frame)]
     if rng.random() < _LEARNED_SHARE:
         maps += [learned(frame.evidence)] * 3  # it is dear, so each one is used more
-    names = rng.choice(list(MEASURES), _HAND_CRAFTED_MAPS, replace=False)
-    return maps + [MEASURES[name](frame.evidence) for name in names]
+    if frame.evidence.frame.costs is not None:
+        names = rng.choice(list(MEASURES), _HAND_CRAFTED_MAPS, replace=False)
+        maps += [MEASURES[name](frame.evidence) for name in names]
+    return maps
 
 
 def _foreign(rng: np.random.Generator, frame: Labelled) -> np.ndarray:

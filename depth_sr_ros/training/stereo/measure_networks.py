@@ -63,8 +63,9 @@ def examples_of(frames: Frames, inputs: Inputs) -> Examples:
 
 
 def refiner_input(architecture: str, confidence: np.ndarray, frame: Labelled) -> np.ndarray:
-    ranked = ranks(confidence, frame.evidence.frame.disparity)
-    return plus_input(ranked, multiple=1) if architecture == PLUS else poster_input(ranked)
+    disparity = frame.evidence.frame.disparity
+    ranked = ranks(confidence, disparity)
+    return plus_input(ranked, disparity, multiple=1) if architecture == PLUS else poster_input(ranked)
 
 
 def sgd(network: nn.Module) -> list[torch.optim.Optimizer]:

@@ -62,7 +62,7 @@ def train_measure(
     def frames(pairs: Sequence[PairFiles], seed: int, for_refining: bool = False) -> Frames:
         if poster:
             return plain_frames(pairs, matcher, tolerance, run.device)
-        needs_costs = base in (*MEASURES, EXTERNAL) or (base in FEATURES and bool(FEATURES[base].needs))
+        needs_costs = base in MEASURES or (base in FEATURES and bool(FEATURES[base].needs))
         return varied_frames(pairs, seed, needs_costs, for_refining)
 
     if name in LEARNED:
