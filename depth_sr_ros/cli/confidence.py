@@ -89,7 +89,7 @@ def run(args: argparse.Namespace) -> None:
     for need in pipeline.estimator.needs:
         if not given[need]:
             raise InputError(f"the measure {settings.measure} needs {_OPTIONS_FOR[need]}")
-    if filtered and pipeline.threshold is None:
+    if filtered and not pipeline.can_filter:
         raise InputError(
             f"the measure {settings.measure} only ranks pixels, so --filtered needs a --threshold"
         )
@@ -99,8 +99,11 @@ def run(args: argparse.Namespace) -> None:
         evidence = _evidence(inputs[index], paths, matcher, settings, args.disparity_unit)
         confidence = pipeline.estimator(**evidence, min_disparity=settings.min_disparity)
         if filtered:
-            kept = evidence["disparity"].copy()
-            kept[(confidence < pipeline.threshold) | (kept < settings.min_disparity - 0.5)] = float("nan")
+            kept, dropped = (
+                evidence["disparity"].copy(),
+                ~pipeline.estimator.kept(confidence, settings.threshold),
+            )
+            kept[dropped | (kept < settings.min_disparity - 0.5)] = float("nan")
             images.write_disparity(filtered[index], kept, args.overwrite)
         images.write_confidence(outputs[index], confidence, args.overwrite)
 

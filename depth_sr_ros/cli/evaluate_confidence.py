@@ -73,9 +73,8 @@ def run(args: argparse.Namespace) -> None:
     for name, files in sets.items():
         if not files:
             raise InputError(f"--skip {args.skip} leaves no pair of {name}")
-    trial = Trial(
-        args.matcher, not args.no_volume, args.disparities, args.tolerance, args.threshold, args.device
-    )
+    threshold = "auto" if args.threshold is None else args.threshold
+    trial = Trial(args.matcher, not args.no_volume, args.disparities, args.tolerance, threshold, args.device)
     scores = {}
     for name, files in sets.items():
         pairs = (pair.read() for pair in tqdm(files, leave=False, disable=None))

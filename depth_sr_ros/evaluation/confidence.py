@@ -31,7 +31,7 @@ class Trial:
     with_volume: bool = True
     disparities: int | None = None
     tolerance: int | None = None
-    threshold: float | None = None  # None takes each measure's default, if it has one
+    threshold: float | str = "auto"
     device: str = "auto"
 
 
@@ -80,12 +80,13 @@ def score_pairs(pairs: Iterable[StereoPair], measures: Sequence[str], trial: Tri
         thin = thin_objects(pair.truth)[scored]
         for name in dict.fromkeys(measures):
             estimate = estimator(name, tolerance)
-            confidence = estimate.rate(evidence)[scored]
-            scores.rankings.setdefault(name, Ranking()).add(confidence, wrong)
-            threshold = estimate.default_threshold if trial.threshold is None else trial.threshold
-            if threshold is not None:
-                scores.filterings.setdefault(name, Filtering(threshold)).add(confidence, wrong, thin)
-            if estimate.default_threshold is not None:
+            confidence = estimate.rate(evidence)
+            scores.rankings.setdefault(name, Ranking()).add(confidence[scored], wrong)
+            if estimate.gives_probability or trial.threshold != "auto":
+                kept = estimate.kept(confidence, trial.threshold)[scored]
+                filtering = scores.filterings.setdefault(name, Filtering(trial.threshold))
+                filtering.add(confidence[scored], kept, wrong, thin)
+            if estimate.gives_probability:
                 scores.probabilities.add(name)
     if not scores.error_rates:
         raise InputError("no pixel has both a disparity and a ground truth")

@@ -13,16 +13,16 @@ _CALIBRATION_BINS = 15
 class Filtering:
     """Counts over all the scored pixels of a data set."""
 
-    threshold: float
+    threshold: float | str
     kept: np.ndarray = field(default_factory=lambda: np.zeros(3))  # right, wrong, right on thin objects
     seen: np.ndarray = field(default_factory=lambda: np.zeros(3))
     surplus: np.ndarray = field(default_factory=lambda: np.zeros(_CALIBRATION_BINS))
 
-    def add(self, confidence: np.ndarray, wrong: np.ndarray, thin: np.ndarray) -> None:
+    def add(self, confidence: np.ndarray, kept: np.ndarray, wrong: np.ndarray, thin: np.ndarray) -> None:
         """Each is (N,), over one frame's scored pixels."""
         groups = np.stack([~wrong, wrong, thin & ~wrong])
         self.seen += groups.sum(1)
-        self.kept += (groups & (confidence >= self.threshold)).sum(1)
+        self.kept += (groups & kept).sum(1)
         bins = np.minimum(confidence * _CALIBRATION_BINS, _CALIBRATION_BINS - 1).astype(np.intp)
         self.surplus += np.bincount(bins, confidence - ~wrong, _CALIBRATION_BINS)
 

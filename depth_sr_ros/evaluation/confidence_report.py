@@ -61,7 +61,7 @@ def _filtering_table(scores: SetScores) -> str:
     rows = [
         [
             name,
-            f"{filtering.threshold:g}",
+            str(filtering.threshold),
             *map(_percent, filtering.kept_shares),
             f"{filtering.calibration_error:.3f}" if name in scores.probabilities else "-",
         ]

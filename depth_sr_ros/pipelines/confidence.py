@@ -42,10 +42,9 @@ class ConfidencePipeline(Pipeline[ConfidenceSettings]):
             self.inputs = {"disparity": DISPARITY_IMAGE} | dict.fromkeys([*needed, *self.optional], IMAGE)
 
     @property
-    def threshold(self) -> float | None:
-        """What disparity_filtered applies; None if the measure only ranks and the user gave none."""
-        given = self.settings.threshold
-        return self.estimator.default_threshold if given == "auto" else float(given)
+    def can_filter(self) -> bool:
+        """False if the measure only ranks and the user gave no threshold."""
+        return self.estimator.gives_probability or self.settings.threshold != "auto"
 
     def accept(self, name: str, message: Message) -> Frame | None:
         if self._matcher and name in PAIR_INFOS:
@@ -53,9 +52,9 @@ class ConfidencePipeline(Pipeline[ConfidenceSettings]):
         return super().accept(name, message)
 
     def process(self, frame: Frame, wanted: Collection[str]) -> Outputs:
-        header, threshold = header_of(frame[self.required[0]]), self.threshold
+        header, threshold = header_of(frame[self.required[0]]), self.settings.threshold
         filtering = "disparity_filtered" in wanted
-        if filtering and threshold is None:
+        if filtering and not self.can_filter:
             filtering = False
             self.warn(
                 f"the measure {self.settings.measure} only ranks the pixels of a frame, so it has no default "
@@ -69,8 +68,9 @@ class ConfidencePipeline(Pipeline[ConfidenceSettings]):
         confidence = self.estimator(**evidence)
         if "confidence" in wanted:
             yield "confidence", encode_image(confidence, header)
-        if filtering and threshold is not None:
-            yield "disparity_filtered", encode_disparity(disparity, header, keep=confidence >= threshold)
+        if filtering:
+            kept = self.estimator.kept(confidence, threshold)
+            yield "disparity_filtered", encode_disparity(disparity, header, keep=kept)
 
     def warm_up(self) -> None:
         self.estimator.warm_up()

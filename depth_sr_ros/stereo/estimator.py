@@ -10,8 +10,9 @@ from numpy.typing import ArrayLike
 from depth_sr_ros.errors import InputError
 from depth_sr_ros.models.devices import choose_device
 from depth_sr_ros.models.store import Model, load_model, shipped
-from depth_sr_ros.stereo.fused.measure import DEFAULT_THRESHOLD, Fused
+from depth_sr_ros.stereo.fused.measure import Fused
 from depth_sr_ros.stereo.fused.network import ARCHITECTURE, TOLERANCES
+from depth_sr_ros.stereo.fused.threshold import automatic_threshold
 from depth_sr_ros.stereo.inputs import checked_frame
 from depth_sr_ros.stereo.learned.catalogue import open_measure
 from depth_sr_ros.stereo.measures.evidence import Evidence, Measure
@@ -54,7 +55,7 @@ class ConfidenceEstimator:
         self.measure = self._measure.name
         self.needs = self._measure.needs  # out of "costs", "images" and "confidence"
         self.uses_costs = self.measure == ARCHITECTURE or "costs" in self.needs
-        self.default_threshold = DEFAULT_THRESHOLD if self.measure == ARCHITECTURE else None
+        self.gives_probability = self.measure == ARCHITECTURE
 
     def __call__(
         self,
@@ -88,6 +89,17 @@ class ConfidenceEstimator:
         if missing := [_MISSING[need] for need in sorted(self.needs) if any(a is None for a in given[need])]:
             raise InputError(f"the measure {self.measure} needs {' and '.join(missing)}")
         return np.where(np.isnan(frame.disparity), np.float32(0), self._measure(evidence))
+
+    def kept(self, confidence: np.ndarray, threshold: float | str = "auto") -> np.ndarray:
+        """(H, W) mask of the pixels of one frame's `confidence` that reach `threshold`.
+
+        "auto" serves only "fused". It is 0.8, and rises to 0.95 in a frame that is mostly wrong.
+        """
+        if threshold != "auto":
+            return confidence >= float(threshold)
+        if not self.gives_probability:
+            raise InputError(f"the measure {self.measure} only ranks pixels, so it needs a threshold")
+        return confidence >= automatic_threshold(confidence)
 
     def warm_up(self) -> None:
         """Compile or load the kernels now, so that the first frame does not wait for them."""

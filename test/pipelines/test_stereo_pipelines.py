@@ -80,7 +80,9 @@ def test_filtering_keeps_the_confident_pixels_as_they_were(match, sent):
     outputs = feed(pipeline, sent)
     confidence, filtered = confidence_of(outputs), pixels_of(outputs["disparity_filtered"].image, np.float32)
     np.testing.assert_array_equal(confidence, ConfidenceEstimator()(match.disparity, match.costs))
-    np.testing.assert_array_equal(filtered, np.where(confidence >= pipeline.threshold, match.disparity, -1))
+    np.testing.assert_array_equal(
+        filtered, np.where(pipeline.estimator.kept(confidence), match.disparity, -1)
+    )
     assert (filtered[:, 20:50] >= 0).mean() > 0.9 and (filtered[:, 75:] >= 0).mean() < 0.5
     assert outputs["confidence"].header == outputs["disparity_filtered"].header == header()
 

@@ -24,7 +24,7 @@ def kept_shares(fused, method, left, right, levels=64):
     else:
         match = Matcher(levels, method)(left, right)
         inputs = [match[:1], match]
-    return [(fused(*given) >= fused.default_threshold).mean() for given in inputs]
+    return [fused.kept(fused(*given)).mean() for given in inputs]
 
 
 def dark(shape, noise, seed):

@@ -51,7 +51,8 @@ def test_auc_at_its_extremes():
 
 def test_filtering_counts_and_calibration():
     filtering = Filtering(0.8)
-    filtering.add(np.array([0.9, 0.9, 0.1, 0.1]), np.array([0, 1, 0, 1], bool), np.array([0, 0, 1, 1], bool))
+    confidence = np.array([0.9, 0.9, 0.1, 0.1])
+    filtering.add(confidence, confidence >= 0.8, np.array([0, 1, 0, 1], bool), np.array([0, 0, 1, 1], bool))
     assert list(filtering.kept_shares) == [0.5, 0.5, 0]
     assert filtering.calibration_error == pytest.approx(0.4)
 

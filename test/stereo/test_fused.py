@@ -118,8 +118,17 @@ def test_a_model_file_serves_as_the_measure_or_as_the_model(match):
 
 
 def test_only_a_probability_has_a_default_threshold():
-    assert 0.5 < ConfidenceEstimator().default_threshold < 1
-    assert ConfidenceEstimator("pkr").default_threshold is None
+    confidence = np.array([[0, 0.79, 0.81, 0.96]])
+    assert ConfidenceEstimator().kept(confidence).tolist() == [[False, False, True, True]]
+    assert ConfidenceEstimator("pkr").kept(confidence, 0.5).sum() == 3
+    with pytest.raises(InputError, match="only ranks"):
+        ConfidenceEstimator("pkr").kept(confidence)
+
+
+@pytest.mark.parametrize(("others", "kept"), [(0, [True, True]), (0.1, [False, True])])
+def test_the_default_threshold_rises_among_wrong_pixels_but_not_among_holes(others, kept):
+    confidence = np.array([[0.9, 0.96, *[others] * 20]])
+    assert ConfidenceEstimator().kept(confidence)[0, :2].tolist() == kept
 
 
 @pytest.mark.parametrize(

@@ -59,7 +59,7 @@ def _stereo_verdict(summary: dict[str, Any]) -> str:
     verdict = f"{summary['valid_percent']:.1f} % of the pixels have a disparity"
     if summary["threshold"] is None:
         return f"{verdict}. This measure only ranks pixels, so choose a threshold from the table."
-    verdict += f", and the threshold {summary['threshold']:g} keeps {summary['kept_percent']:.1f} %."
+    verdict += f", and the threshold {summary['threshold']} keeps {summary['kept_percent']:.1f} %."
     if "wrong_percent" in summary:
         before, after = (number(summary[key]) for key in ("wrong_percent", "wrong_kept_percent"))
         verdict += f" Wrong pixels go from {before} % to {after} %."

@@ -35,7 +35,8 @@ class StereoStudy(Study):
     def __init__(self, job: Job, truth: Topic | None, most: int, depth_unit: float) -> None:
         super().__init__(job, truth, most)
         assert isinstance(job.pipeline, ConfidencePipeline)
-        self.settings, self.threshold = job.pipeline.settings, job.pipeline.threshold
+        self.settings, self._estimator = job.pipeline.settings, job.pipeline.estimator
+        self.threshold = self.settings.threshold if job.pipeline.can_filter else None
         self._depth_unit = depth_unit
         self._totals: dict[str, np.ndarray] = {}
         job.pipeline.warm_up()
@@ -48,7 +49,7 @@ class StereoStudy(Study):
             (frame | outputs)["disparity"], "auto" if self.settings.matcher else self.settings.byte_order
         )
         confidence, valid = decode_map(outputs["confidence"]), np.isfinite(disparity.pixels)
-        kept = valid & (confidence >= (self.threshold or 0))
+        kept = valid & self._estimator.kept(confidence, self.threshold or 0)
         figures |= {"valid_percent": 100 * float(valid.mean()), "kept_percent": 100 * float(kept.mean())}
         curves = {"kept": _at_least(confidence[valid], STEPS) / valid.size}
         if truth:

@@ -15,7 +15,6 @@ from depth_sr_ros.stereo.fused.cues import frame_cues
 from depth_sr_ros.stereo.fused.network import Rating, fused_network
 from depth_sr_ros.stereo.inputs import StereoFrame
 
-DEFAULT_THRESHOLD = 0.9
 _BAND_PIXELS = 1 << 21
 _HALO = 96  # rows; a multiple of the network's stride, and about as far as it looks
 

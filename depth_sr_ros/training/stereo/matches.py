@@ -24,7 +24,7 @@ MATCHER_SHARES = {
     "differences": 0.03,
 }
 VOLUME_MATCHER_SHARES = {"ad-census": 0.68, "sgm": 0.22, "mc-cnn": 0.05, "differences": 0.05}
-_FAILURE_SHARE = 0.09
+_FAILURE_SHARE = 0.15
 _NO_MATCH_EXISTS = -1e4  # as truth, it makes every disparity wrong
 
 
@@ -37,7 +37,8 @@ def draw_match(rng: np.random.Generator, source: PairSource, method: str) -> tup
     lowest = int(rng.integers(-16, 12)) if rng.random() < 0.15 else 0
     if rng.random() < _FAILURE_SHARE:
         pair, lowest = _failed(rng, source), max(lowest, 0)
-        method = str(rng.choice([method, "sgm"], p=[0.7, 0.3]))
+        # Semi-global matchers make the smoothest false surfaces.
+        method = str(rng.choice([method, "sgm", "sgbm"], p=[0.42, 0.13, 0.45]))
     else:
         pair = source.draw(rng)
     disparity, costs = _matched(rng, method, pair, lowest)
