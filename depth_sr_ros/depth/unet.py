@@ -61,7 +61,7 @@ class UNet(nn.Module):
 
 
 class Head(nn.Module):
-    """Features to (B, outputs, h, w) float32 planes, the layout in which per-pixel maths is fastest."""
+    """Features to (B, outputs, h, w) float32 with contiguous rows, on which per-pixel maths is fastest."""
 
     def __init__(self, width: int, hidden: int, outputs: int) -> None:
         super().__init__()
@@ -69,7 +69,7 @@ class Head(nn.Module):
         self.last = nn.Linear(hidden, outputs)
 
     def forward(self, features: Tensor) -> Tensor:
-        hidden = self.hidden(features)
-        weight = self.last.weight.expand(len(hidden), -1, -1)
-        planes = torch.baddbmm(self.last.bias.unsqueeze(1), weight, hidden.flatten(2))
-        return planes.unflatten(2, hidden.shape[2:]).float()
+        # One product per image row: whole planes can lie a multiple of 4 kB apart, and evict each other.
+        rows = self.hidden(features).transpose(1, 2).flatten(0, 1)
+        planes = torch.baddbmm(self.last.bias.unsqueeze(1), self.last.weight.expand(len(rows), -1, -1), rows)
+        return planes.unflatten(0, (len(features), -1)).transpose(1, 2).float()

@@ -1,4 +1,4 @@
-"""The three ways in which depth models are scored. docs/depth.md describes them."""
+"""The three ways in which depth models are scored. docs/results.md describes them."""
 
 from __future__ import annotations
 
