@@ -22,7 +22,7 @@ class Frame(NamedTuple):
     rise: Tensor  # above the nearest valid pixel within one pixel
     contrast: Tensor  # the largest step to a neighbour
     relief: Tensor  # typical size of the steps nearby, edges capped
-    noise: Tensor  # about the deviation of white noise; edges and lines add nothing
+    noise: Tensor  # about the deviation of white noise in the pixels around; edges and lines add nothing
     cues: Tensor  # (B, CUE_CHANNELS, h, w)
 
 
@@ -61,4 +61,6 @@ def describe(metres: Tensor) -> Frame:
         place.mul_(2.0).sub_(1.0).mul_(valid),
         valid,
     ]
+    # A lone obstacle must not pass as noise because of the noise that it adds itself.
+    noise = noise.sub(roughness, alpha=1 / 7).clamp_min_(0.0)
     return Frame(depth, valid, present, lowest, highest, rise, contrast, relief, noise, torch.cat(cues, 1))

@@ -54,6 +54,8 @@ def test_a_pole_one_pixel_wide_survives_in_every_row(sensor, near, ratio, lean, 
 
 
 @given(near=ranges, ratio=st.floats(1.06, 20), place=st.tuples(*[st.integers(0, SIZE - 1)] * 2), seed=seeds)
+@example(near=0.8, ratio=16, place=(0, 46), seed=1177)
+@example(near=1, ratio=1.06, place=(15, 0), seed=15)
 def test_a_lone_near_pixel_survives(sensor, near, ratio, place, seed):
     (wall,) = noisy_frames(np.full((SIZE, SIZE), near * ratio), 0.005 * near * ratio * (seed % 2), seed, 1)
     wall[place] = near

@@ -53,4 +53,4 @@ class PaperMethod:
             return Upsampled(depth, None, self._scale)
         stages = {"low_quality": low_quality, "cnn": high_quality, "refined": refined}
         pictures = {name: (stage & valid).astype(np.float32) for name, stage in stages.items()}
-        return Upsampled(depth, probability * valid, self._scale, pictures)
+        return Upsampled(depth, np.maximum(probability, refined) * valid, self._scale, pictures)
