@@ -99,11 +99,11 @@ def rates(_):
     return True
 
 
-def cost_of_size(width, height):
+def cost_of_size(scale, width, height):
     """Median seconds from publish to depth and cloud, and the node's peak memory: in all, and over idle."""
     frame = wall(width, height)
     with loopback() as network:
-        child = network.start("depth_sr_node", {"scale": 4})
+        child = network.start("depth_sr_node", {"scale": scale or "auto"})
         network.wait_ready(child)
         idle = megabytes(child)
         node = LiveNode(network, frame, DEPTH_AND_CLOUD)
@@ -115,8 +115,8 @@ def cost_of_size(width, height):
 
 def growth(args):
     """The cost of ten times the pixels."""
-    usual = cost_of_size(*args.size)
-    ratios = cost_of_size(*(round(side * 10**0.5) for side in args.size)) / usual
+    usual = cost_of_size(args.scale, *args.size)
+    ratios = cost_of_size(args.scale, *(round(side * 10**0.5) for side in args.size)) / usual
     print("ten times the pixels: {:.1f}x the time, {:.1f}x the memory, {:.1f}x over idle".format(*ratios))
     return ratios.max() <= 12
 
@@ -231,6 +231,7 @@ def main():
     parsers[growth].add_argument(
         "--size", type=int, nargs=2, default=(224, 171), help="usual width and height"
     )
+    parsers[growth].add_argument("--scale", type=int, choices=(1, 2, 4), help="default: auto")
     parsers[overload].add_argument("--size", type=int, nargs=2, default=(320, 240), help="width and height")
     parsers[hosts].add_argument("--cuts", type=int, nargs="+", default=(6, 40), help="seconds without a link")
     parsers[consume].add_argument("namespace")

@@ -40,7 +40,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--steps",
         type=whole_number(1, 10**7),
-        default=100,
+        default=150,
         help='of each "+" network; the other models get multiples of it (default: %(default)s)',
     )
     parser.add_argument("--seed", type=whole_number(0, 2**32 - 1), default=0, help="random seed (default: 0)")

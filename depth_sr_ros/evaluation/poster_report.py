@@ -45,12 +45,12 @@ def report(plan: Plan, scores: Scores) -> str:
 
 def draw_deltas(plan: Plan, scores: Scores, path: Path) -> None:
     trials = plan.studies[plans.MEASURES]
-    figure = Figure(figsize=(11, 7.5), layout="constrained")
+    figure = Figure(figsize=(11, 7.5), constrained_layout=True)
     panels, places = figure.subplots(len(plans.TEST_SETS), sharex=True, sharey=True), np.arange(len(trials))
     for panel, name in zip(panels, plans.TEST_SETS, strict=True):
         poster, shipped = zip(*(_deltas(scores[name, trial]) for trial in trials), strict=True)
         panel.bar(places - 0.2, poster, 0.4, label="the poster's network, one per measure")
-        panel.bar(places + 0.2, shipped, 0.4, label='the one shipped "+" network')
+        panel.bar(places + 0.2, shipped, 0.4, label='the shipped "+", which also reads the disparity')
         panel.axhline(0, color="black", linewidth=0.8)
         panel.set(title=name, ylabel="Delta (%)", axisbelow=True)
         panel.grid(axis="y", alpha=0.4)
@@ -58,7 +58,8 @@ def draw_deltas(plan: Plan, scores: Scores, path: Path) -> None:
         trial.measure + ("" if trial.matcher == "ad-census" else f" ({trial.matcher})") for trial in trials
     ]
     panels[-1].set_xticks(places, labels, rotation=45, ha="right")
-    panels[0].legend(loc="upper right", ncols=2)
+    panels[-1].set_xlabel("\n")  # room for the legend
+    figure.legend(*panels[0].get_legend_handles_labels(), loc="lower right", ncol=2)
     panels[0].set_ylim(top=100)
     figure.savefig(path, dpi=90)
 
