@@ -32,10 +32,15 @@ def draw_matcher(rng: np.random.Generator, shares: dict[str, float] = MATCHER_SH
     return str(rng.choice(list(shares), p=list(shares.values())))
 
 
-def draw_match(rng: np.random.Generator, source: PairSource, method: str) -> tuple[StereoFrame, np.ndarray]:
-    """A matched pair, with its images and any cost volume, and its (H, W) true disparity."""
+def draw_match(
+    rng: np.random.Generator, source: PairSource, method: str, may_fail: bool = True
+) -> tuple[StereoFrame, np.ndarray]:
+    """A matched pair, with its images and any cost volume, and its (H, W) true disparity.
+
+    With `may_fail`, some pairs come from broken cameras, and those may go through another matcher.
+    """
     lowest = int(rng.integers(-16, 12)) if rng.random() < 0.15 else 0
-    if rng.random() < _FAILURE_SHARE:
+    if rng.random() < _FAILURE_SHARE and may_fail:
         pair, lowest = _failed(rng, source), max(lowest, 0)
         # Semi-global matchers make the smoothest false surfaces.
         method = str(rng.choice([method, "sgm", "sgbm"], p=[0.42, 0.13, 0.45]))

@@ -45,10 +45,10 @@ class Frames(NamedTuple):
     validation: Frames | None = None
 
 
-def varied_frames(files: Sequence[PairFiles], seed: int, needs_costs: bool, for_refining: bool) -> Frames:
+def varied_frames(files: Sequence[PairFiles], seed: int, needs_costs: bool, mostly_right: bool) -> Frames:
     """What "fused" trains on: generated pairs and variations of `files`, through many matchers.
 
-    `for_refining` avoids frames that are mostly wrong, which would teach a "+" network to distrust its map.
+    `mostly_right` avoids bad frames. They teach a model that sees little context to distrust good cues.
     """
     shares = VOLUME_MATCHER_SHARES if needs_costs else MATCHER_SHARES
 
@@ -57,8 +57,8 @@ def varied_frames(files: Sequence[PairFiles], seed: int, needs_costs: bool, for_
             rng = np.random.default_rng([index, seed, 0, 1])
             method = draw_matcher(rng, shares)
             for _ in range(_TRIES):
-                frame = _labelled(*draw_match(rng, source, method), _SHIPPED_TOLERANCES)
-                if not for_refining or frame.right_share >= _LEAST_RIGHT_SHARE:
+                frame = _labelled(*draw_match(rng, source, method, not mostly_right), _SHIPPED_TOLERANCES)
+                if not mostly_right or frame.right_share >= _LEAST_RIGHT_SHARE:
                     break
             return frame
 

@@ -59,17 +59,17 @@ def train_measure(
     first = load_model(start, "confidence") if start else None
     device = choose_device(run.device)
 
-    def frames(pairs: Sequence[PairFiles], seed: int, for_refining: bool = False) -> Frames:
+    def frames(pairs: Sequence[PairFiles], seed: int, target: str) -> Frames:
         if poster:
             return plain_frames(pairs, matcher, tolerance, run.device)
         needs_costs = base in MEASURES or (base in FEATURES and bool(FEATURES[base].needs))
-        return varied_frames(pairs, seed, needs_costs, for_refining)
+        return varied_frames(pairs, seed, needs_costs, mostly_right=target != "ccnn")  # CCNN is fused's peer
 
     if name in LEARNED:
-        return train_learned(name, frames(files, run.seed), run, first)
+        return train_learned(name, frames(files, run.seed, name), run, first)
     architecture, optimisers = (POSTER_PLUS, sgd) if poster else (PLUS, muon_with_adam)
     if base not in LEARNED:
-        own = frames(files, run.seed, for_refining=True)
+        own = frames(files, run.seed, name)
         if base == EXTERNAL:
             examples = any_map_examples(architecture, own, device)
         else:
@@ -81,8 +81,8 @@ def train_measure(
         raise InputError(f"{name} needs at least two pairs: some for {base} and others for its + network")
     seen, unseen = halves(files)
     base_run = replace(_stage(run, base), steps=min(run.steps, default_steps(base)))
-    base_model = _finished(base_run) or train_learned(base, frames(seen, run.seed + 1), base_run)
-    own = frames(unseen, run.seed, for_refining=True)
+    base_model = _finished(base_run) or train_learned(base, frames(seen, run.seed + 1, base), base_run)
+    own = frames(unseen, run.seed, name)
     examples = _map_examples(architecture, own, open_measure(base_model, device))
     plus_run = _stage(run, "plus")
     refiner = _finished(plus_run) or train_network(name, architecture, examples, plus_run, optimisers, first)
