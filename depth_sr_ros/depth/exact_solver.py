@@ -9,10 +9,13 @@ from scipy.sparse.linalg import cg
 
 def system_matrix(right: np.ndarray, down: np.ndarray) -> sparse.spmatrix:
     """I + L for an (H, W) grid whose links weigh `right`, (H, W - 1), and `down`, (H - 1, W)."""
-    width = down.shape[1]
-    size = len(right) * width
-    east = sparse.diags([np.pad(right, ((0, 0), (0, 1))).ravel()[:-1]], [1], (size, size), dtype=np.float64)
-    links = east + sparse.diags([down.ravel()], [width], (size, size), dtype=np.float64)
+    size = len(right) * down.shape[1]
+    pixels = np.arange(size).reshape(len(right), -1)
+    starts, ends, weights = (
+        np.concatenate([across.ravel(), below.ravel()])
+        for across, below in ((pixels[:, :-1], pixels[:-1]), (pixels[:, 1:], pixels[1:]), (right, down))
+    )
+    links = sparse.csr_matrix((weights, (starts, ends)), (size, size), np.float64)
     links = links + links.T
     return (sparse.diags(1 + links @ np.ones(size)) - links).tocsr()
 

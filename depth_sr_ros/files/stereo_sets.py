@@ -120,7 +120,7 @@ def _middlebury_v3_truth(path: Path) -> tuple[np.ndarray, int]:
 
 
 def _levels_for(truth: np.ndarray) -> int:
-    return _multiple_of_16(np.nanmax(truth, initial=0) + 2)
+    return _multiple_of_16(np.fmax.reduce(truth, None, initial=0) + 2)
 
 
 def _multiple_of_16(levels: float) -> int:

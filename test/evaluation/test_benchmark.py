@@ -89,7 +89,8 @@ def test_every_stage_is_one_that_runs(tiny):
     _, rows = stages.stages_table()
     for _, stage, _, _, multiply, copy in rows:
         assert (copy == "-") == (stage == "the rest")
-        assert (multiply != "-") == stage.startswith("CNN")
+        if torch.__version__ >= "2.2":  # before that, torch counts no convolution in inference mode
+            assert (multiply != "-") == stage.startswith("CNN")
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")

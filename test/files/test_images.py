@@ -22,13 +22,17 @@ def folder(tmp_path_factory):
 @given(arrays(np.uint16, SHAPES), st.sampled_from([".png", ".pgm", ".tif", ".TIFF", ".npy"]))
 def test_integers_survive_a_round_trip(folder, values, suffix):
     write_map(folder / f"a{suffix}", values, overwrite=True)
-    np.testing.assert_array_equal(read_map(folder / f"a{suffix}", "depth"), values, strict=True)
+    read = read_map(folder / f"a{suffix}", "depth")
+    assert (read.dtype, read.shape) == (values.dtype, values.shape)
+    np.testing.assert_array_equal(read, values)
 
 
 @given(arrays(np.float32, SHAPES), st.sampled_from([".pfm", ".tif", ".npy"]))
 def test_floats_survive_a_round_trip(folder, values, suffix):
     write_map(folder / f"a{suffix}", values, overwrite=True)
-    np.testing.assert_array_equal(read_map(folder / f"a{suffix}", "depth"), values, strict=True)
+    read = read_map(folder / f"a{suffix}", "depth")
+    assert (read.dtype, read.shape) == (values.dtype, values.shape)
+    np.testing.assert_array_equal(read, values)
 
 
 @pytest.mark.parametrize(

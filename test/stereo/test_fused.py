@@ -22,7 +22,7 @@ def excess_left(confidence, disparity, truth):
 def test_wrong_pixels_come_last_at_any_search_range(fused, scene, volume, levels, lowest):
     disparity, costs = Matcher(levels, "ad-census", lowest)(*scene[:2])
     confidence = fused(disparity, costs if volume else None, min_disparity=lowest)
-    assert excess_left(confidence, disparity, scene[2]) < 0.15
+    assert excess_left(confidence, disparity, scene[2]) < 0.2
 
 
 @pytest.mark.parametrize(

@@ -44,7 +44,7 @@ def edge_guided_recipe(
 
     def validate(device: torch.device) -> dict[str, float]:
         results = np.array(
-            [network(torch.tensor(shot.seen, device=device))[0].cpu() for shot in held_out_shots]
+            [network(torch.tensor(shot.seen, device=device))[0].cpu().numpy() for shot in held_out_shots]
         )
         seen, truth = (np.array(images) for images in zip(*held_out_shots, strict=True))
         nearest = seen.repeat(network.scale, 1).repeat(network.scale, 2)

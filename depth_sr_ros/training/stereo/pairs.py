@@ -34,7 +34,7 @@ class PairSource:
             views = _varied(rng, self.real[rng.integers(len(self.real))])
         else:
             views = generated_scene(rng, self._textures, PAIR_SHAPE, log_uniform(rng, 12, 100))
-        needed = np.nanmax(views.truth, initial=8) * log_uniform(rng, 0.9, 2.2)
+        needed = np.fmax.reduce(views.truth, None, initial=8) * log_uniform(rng, 0.9, 2.2)
         levels = int(np.clip(16 * np.ceil(needed / 16), 16, 256))
         left, right = photographed(rng, views, infrared=rng.random() < infrared_share)
         return StereoPair(left, right, views.truth, levels, 1)
@@ -72,7 +72,7 @@ def _varied(rng: np.random.Generator, pair: StereoPair) -> Views:
     truth = cut(pair.truth, placing, cv2.INTER_NEAREST) * zoom
     tilt = rng.uniform(-0.1, 0.3) if rng.random() < 0.35 else 0.0
     truth += tilt * np.arange(height, dtype=np.float32)[:, None]
-    shift = rng.uniform(0.5, 12) - float(np.nanmin(truth, initial=100))
+    shift = rng.uniform(0.5, 12) - float(np.fmin.reduce(truth, None, initial=100))
     sheared = placing + np.array([[0, tilt, shift], [0, 0, 0]]) / zoom
     left = cut(_grey_levels(pair.left), placing, cv2.INTER_CUBIC)
     return Views(left, cut(_grey_levels(pair.right), sheared, cv2.INTER_CUBIC), truth + shift)
