@@ -89,7 +89,7 @@ def run(args: argparse.Namespace) -> None:
     for need in pipeline.estimator.needs:
         if not given[need]:
             raise InputError(f"the measure {settings.measure} needs {_OPTIONS_FOR[need]}")
-    if filtered and not pipeline.can_filter:
+    if filtered and not pipeline.estimator.can_filter(settings.threshold):
         raise InputError(
             f"the measure {settings.measure} only ranks pixels, so --filtered needs a --threshold"
         )
@@ -99,10 +99,8 @@ def run(args: argparse.Namespace) -> None:
         evidence = _evidence(inputs[index], paths, matcher, settings, args.disparity_unit)
         confidence = pipeline.estimator(**evidence, min_disparity=settings.min_disparity)
         if filtered:
-            kept, dropped = (
-                evidence["disparity"].copy(),
-                ~pipeline.estimator.kept(confidence, settings.threshold),
-            )
+            kept = evidence["disparity"].copy()
+            dropped = ~pipeline.estimator.kept(confidence, settings.threshold)
             kept[dropped | (kept < settings.min_disparity - 0.5)] = float("nan")
             images.write_disparity(filtered[index], kept, args.overwrite)
         images.write_confidence(outputs[index], confidence, args.overwrite)

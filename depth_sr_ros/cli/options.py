@@ -62,16 +62,15 @@ def add_training_options(parser: argparse.ArgumentParser, steps: int | None) -> 
     add_overwrite(parser)
 
 
-def add_stereo_data(parser: argparse.ArgumentParser) -> None:
+def add_paths(parser: argparse.ArgumentParser, flag: str, metavar: str, meaning: str) -> None:
+    """An option that takes several paths, and may be repeated."""
     parser.add_argument(
-        "--data",
-        type=Path,
-        nargs="+",
-        action="extend",
-        default=[],
-        metavar="FOLDER",
-        help="pairs with ground truth in KITTI's or Middlebury's layout",
+        flag, type=Path, nargs="+", action="extend", default=[], metavar=metavar, help=meaning
     )
+
+
+def add_stereo_data(parser: argparse.ArgumentParser) -> None:
+    add_paths(parser, "--data", "FOLDER", "pairs with ground truth in KITTI's or Middlebury's layout")
 
 
 def training_run(args: argparse.Namespace, default_name: str) -> Run:

@@ -3,10 +3,15 @@
 from __future__ import annotations
 
 import argparse
-from pathlib import Path
 
 from depth_sr_ros.cli.file_options import add_unit
-from depth_sr_ros.cli.options import add_model_scale, add_training_options, model_scale, training_run
+from depth_sr_ros.cli.options import (
+    add_model_scale,
+    add_paths,
+    add_training_options,
+    model_scale,
+    training_run,
+)
 from depth_sr_ros.depth.scales import SHIPPED_SCALES
 
 
@@ -17,28 +22,22 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="sensor, clean, paper, or a model file to fine-tune (default: sensor)",
     )
     add_model_scale(parser)
-    parser.add_argument(
+    add_paths(
+        parser,
         "--data",
-        type=Path,
-        nargs="+",
-        action="extend",
-        default=[],
-        metavar="PATH",
-        help="depth images, folders or bags to fine-tune on; they serve as truth, so bring your best",
+        "PATH",
+        "depth images, folders or bags to fine-tune on; they serve as truth, so bring your best",
     )
     add_unit(parser)
     parser.add_argument("--topic", help="the depth topic, when a bag in --data has several")
     parser.add_argument(
         "--from-scratch", action="store_true", help="with --data: do not start from shipped weights"
     )
-    parser.add_argument(
+    add_paths(
+        parser,
         "--disparity-data",
-        type=Path,
-        nargs="+",
-        action="extend",
-        default=[],
-        metavar="FOLDER",
-        help="folders of Middlebury's 8-bit disparity maps to mix with the generated scenes",
+        "FOLDER",
+        "folders of Middlebury's 8-bit disparity maps to mix with the generated scenes",
     )
     add_training_options(parser, steps=5000)
 

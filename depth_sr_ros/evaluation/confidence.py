@@ -80,12 +80,13 @@ def score_pairs(pairs: Iterable[StereoPair], measures: Sequence[str], trial: Tri
         thin = thin_objects(pair.truth)[scored]
         for name in dict.fromkeys(measures):
             estimate = estimator(name, tolerance)
-            confidence = estimate.rate(evidence)
-            scores.rankings.setdefault(name, Ranking()).add(confidence[scored], wrong)
-            if estimate.gives_probability or trial.threshold != "auto":
-                kept = estimate.kept(confidence, trial.threshold)[scored]
+            whole = estimate.rate(evidence)
+            confidence = whole[scored]
+            scores.rankings.setdefault(name, Ranking()).add(confidence, wrong)
+            if estimate.can_filter(trial.threshold):
+                kept = estimate.kept(whole, trial.threshold)[scored]
                 filtering = scores.filterings.setdefault(name, Filtering(trial.threshold))
-                filtering.add(confidence[scored], kept, wrong, thin)
+                filtering.add(confidence, kept, wrong, thin)
             if estimate.gives_probability:
                 scores.probabilities.add(name)
     if not scores.error_rates:

@@ -45,7 +45,7 @@ def report(plan: Plan, scores: Scores) -> str:
 
 def draw_deltas(plan: Plan, scores: Scores, path: Path) -> None:
     trials = plan.studies[plans.MEASURES]
-    figure = Figure(figsize=(11, 7.5), constrained_layout=True)
+    figure = Figure(figsize=(11, 7.5), layout="constrained")
     panels, places = figure.subplots(len(plans.TEST_SETS), sharex=True, sharey=True), np.arange(len(trials))
     for panel, name in zip(panels, plans.TEST_SETS, strict=True):
         poster, shipped = zip(*(_deltas(scores[name, trial]) for trial in trials), strict=True)

@@ -41,11 +41,6 @@ class ConfidencePipeline(Pipeline[ConfidenceSettings]):
                 self.optional = ("cost_volume",)
             self.inputs = {"disparity": DISPARITY_IMAGE} | dict.fromkeys([*needed, *self.optional], IMAGE)
 
-    @property
-    def can_filter(self) -> bool:
-        """False if the measure only ranks and the user gave no threshold."""
-        return self.estimator.gives_probability or self.settings.threshold != "auto"
-
     def accept(self, name: str, message: Message) -> Frame | None:
         if self._matcher and name in PAIR_INFOS:
             return self._matcher.accept(name, message)
@@ -54,7 +49,7 @@ class ConfidencePipeline(Pipeline[ConfidenceSettings]):
     def process(self, frame: Frame, wanted: Collection[str]) -> Outputs:
         header, threshold = header_of(frame[self.required[0]]), self.settings.threshold
         filtering = "disparity_filtered" in wanted
-        if filtering and not self.can_filter:
+        if filtering and not self.estimator.can_filter(threshold):
             filtering = False
             self.warn(
                 f"the measure {self.settings.measure} only ranks the pixels of a frame, so it has no default "

@@ -90,16 +90,18 @@ class ConfidenceEstimator:
             raise InputError(f"the measure {self.measure} needs {' and '.join(missing)}")
         return np.where(np.isnan(frame.disparity), np.float32(0), self._measure(evidence))
 
+    def can_filter(self, threshold: float | str) -> bool:
+        """False for "auto" with a measure that only ranks the pixels of a frame."""
+        return self.gives_probability or threshold != "auto"
+
     def kept(self, confidence: np.ndarray, threshold: float | str = "auto") -> np.ndarray:
         """(H, W) mask of the pixels of one frame's `confidence` that reach `threshold`.
 
         "auto" serves only "fused". It is 0.8, and rises to 0.95 in a frame that is mostly wrong.
         """
-        if threshold != "auto":
-            return confidence >= float(threshold)
-        if not self.gives_probability:
+        if not self.can_filter(threshold):
             raise InputError(f"the measure {self.measure} only ranks pixels, so it needs a threshold")
-        return confidence >= automatic_threshold(confidence)
+        return confidence >= (automatic_threshold(confidence) if threshold == "auto" else float(threshold))
 
     def warm_up(self) -> None:
         """Compile or load the kernels now, so that the first frame does not wait for them."""

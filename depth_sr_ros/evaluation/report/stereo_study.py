@@ -36,7 +36,8 @@ class StereoStudy(Study):
         super().__init__(job, truth, most)
         assert isinstance(job.pipeline, ConfidencePipeline)
         self.settings, self._estimator = job.pipeline.settings, job.pipeline.estimator
-        self.threshold = self.settings.threshold if job.pipeline.can_filter else None
+        given = self.settings.threshold
+        self.threshold = given if self._estimator.can_filter(given) else None
         self._depth_unit = depth_unit
         self._totals: dict[str, np.ndarray] = {}
         job.pipeline.warm_up()

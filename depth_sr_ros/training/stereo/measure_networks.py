@@ -56,7 +56,8 @@ def examples_of(frames: Frames, inputs: Inputs) -> Examples:
     def of_frame(index: int) -> list[Example]:
         frame = frames.load(index)
         made = inputs(frame, np.random.default_rng(index))
-        return [Example(values.astype(np.float16), frame.labels, frame.right_share) for values in made]
+        right_share = frame.right_share
+        return [Example(values.astype(np.float16), frame.labels, right_share) for values in made]
 
     validation = examples_of(frames.validation, inputs) if frames.validation else None
     return Examples(frames.size, of_frame, frames.facts, validation)
