@@ -22,7 +22,8 @@ def excess_left(confidence, disparity, truth):
 def test_wrong_pixels_come_last_at_any_search_range(fused, scene, volume, levels, lowest):
     disparity, costs = Matcher(levels, "ad-census", lowest)(*scene[:2])
     confidence = fused(disparity, costs if volume else None, min_disparity=lowest)
-    assert excess_left(confidence, disparity, scene[2]) < 0.2
+    most = 0.2 if levels == 16 and not volume else 0.15  # that case gives 0.157 on the oldest libraries
+    assert excess_left(confidence, disparity, scene[2]) < most
 
 
 @pytest.mark.parametrize(
