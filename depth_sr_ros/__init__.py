@@ -8,17 +8,17 @@ from typing import TYPE_CHECKING, Any
 from depth_sr_ros.errors import InputError
 
 if TYPE_CHECKING:
+    from depth_sr_ros.confidence.estimator import ConfidenceEstimator
     from depth_sr_ros.depth.upsampler import Upsampler
-    from depth_sr_ros.stereo.estimator import ConfidenceEstimator
-    from depth_sr_ros.stereo.matcher import Matcher
+    from depth_sr_ros.matching.matcher import Matcher
 
 __version__ = "0.1.0"
 __all__ = ["ConfidenceEstimator", "InputError", "Matcher", "Upsampler"]
 
 # Imported on first use: torch takes seconds to load, and `depth-sr --help` must not wait for it.
 _HOMES = {
-    "ConfidenceEstimator": "stereo.estimator",
-    "Matcher": "stereo.matcher",
+    "ConfidenceEstimator": "confidence.estimator",
+    "Matcher": "matching.matcher",
     "Upsampler": "depth.upsampler",
 }
 

@@ -16,13 +16,13 @@ from pathlib import Path
 import numpy as np
 import rclpy
 
+from depth_sr_ros.demo.live_node import LiveNode, live_node
+from depth_sr_ros.demo.loopback import loopback, node_command
 from depth_sr_ros.depth.scales import auto_scale
 from depth_sr_ros.messages.camera import Camera, encode_camera
 from depth_sr_ros.messages.depth import encode_depth
 from depth_sr_ros.messages.types import DISPARITY_IMAGE, IMAGE, POINT_CLOUD, Header, stamp_of
 from depth_sr_ros.nodes.conversion import ros_class, to_ros
-from depth_sr_ros.nodes.loopback import loopback, node_command
-from depth_sr_ros.nodes.timing import LiveNode, live_node
 
 CAMERA = [sys.executable, str(Path(__file__).with_name("fake_camera.py"))]
 DEPTH_AND_CLOUD = {"upsampled/image": IMAGE, "upsampled/points": POINT_CLOUD}

@@ -1,4 +1,4 @@
-"""Imports point one way, and only the nodes know rclpy."""
+"""Imports point one way, and only the nodes and the demo know rclpy."""
 
 import ast
 from pathlib import Path
@@ -8,15 +8,22 @@ import pytest
 PACKAGE = Path(__file__).parents[1] / "depth_sr_ros"
 LAYERS = [
     {"errors"},
-    {"atomic"},
+    {"atomic", "kernels", "tuning"},
     {"models"},
-    {"depth", "stereo"},
+    {"depth"},
+    {"matching"},
+    {"confidence"},
+    {"stereo"},
     {"messages"},
     {"pipelines"},
+    {"nodes"},
     {"files"},
+    {"scoring"},
+    {"replay"},
+    {"simulation"},
     {"training"},
     {"evaluation"},
-    {"nodes"},
+    {"demo"},
     {"cli"},
     {"__main__"},
 ]
@@ -44,8 +51,8 @@ def test_each_layer_imports_only_lower_ones():
         for parts in imported_by(path)
         if parts[0] == "depth_sr_ros"
         and parts[1] != layer_of(path)
-        # The package's own names lead to depth and stereo.
-        and LEVEL.get(parts[1], LEVEL["depth"]) >= LEVEL[layer_of(path)]
+        # The package's own names lead to depth, matching and confidence.
+        and LEVEL.get(parts[1], LEVEL["confidence"]) >= LEVEL[layer_of(path)]
     ]
     assert upward == []
 
@@ -55,7 +62,7 @@ def test_only_the_nodes_import_ros(library):
     importers = {
         layer_of(path) for path in MODULES if any(parts[0] == library for parts in imported_by(path))
     }
-    assert importers <= {"nodes"}
+    assert importers <= {"nodes", "demo"}
 
 
 def test_torch_jit_stays_behind_the_runtime():

@@ -93,7 +93,7 @@ def _measure(name: str, device_name: str) -> Table:
 
     device = choose_device(device_name)
     if name == "nodes":
-        from depth_sr_ros.nodes.timing import live_node
+        from depth_sr_ros.demo.live_node import live_node
 
         return interfaces.nodes_table(workloads.all_workloads(device), live_node)
     return {

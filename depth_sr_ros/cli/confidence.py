@@ -16,8 +16,8 @@ from depth_sr_ros.cli.options import add_overwrite
 from depth_sr_ros.cli.setting_options import add_setting_options, given_settings
 from depth_sr_ros.errors import InputError
 from depth_sr_ros.files.formats import CAMERA_SUFFIXES, MAP_SUFFIXES, image_files
-from depth_sr_ros.nodes.environment import keep_freed_memory, tune_libraries
 from depth_sr_ros.pipelines.settings import ConfidenceSettings
+from depth_sr_ros.tuning import keep_freed_memory, tune_libraries
 
 if TYPE_CHECKING:
     from depth_sr_ros import Matcher

@@ -32,8 +32,8 @@ def run(args: argparse.Namespace) -> None:
     for path in paths:
         refuse_existing(path, args.overwrite)
 
+    from depth_sr_ros.demo.show import demonstrate
     from depth_sr_ros.files.images import write_picture
-    from depth_sr_ros.nodes.demo import demonstrate
 
     for path, picture in zip(paths, demonstrate(args.device, args.frames), strict=True):
         write_picture(path, picture, args.overwrite)

@@ -15,12 +15,12 @@ from depth_sr_ros.atomic import atomic_output, refuse_existing
 from depth_sr_ros.cli.bag_options import add_bag_options, chosen_settings, chosen_topics
 from depth_sr_ros.cli.options import add_overwrite, whole_number
 from depth_sr_ros.errors import InputError
-from depth_sr_ros.nodes.environment import keep_freed_memory, tune_libraries
+from depth_sr_ros.tuning import keep_freed_memory, tune_libraries
 
 if TYPE_CHECKING:
-    from depth_sr_ros.evaluation.report.section import Section
-    from depth_sr_ros.evaluation.report.study import Study
     from depth_sr_ros.files.bags.reader import Bag
+    from depth_sr_ros.replay.report.section import Section
+    from depth_sr_ros.replay.report.study import Study
 
 _CLOUD_ONLY = ("camera_info", "geometry", "cloud_stride", "min_range", "max_range")
 
@@ -66,8 +66,8 @@ def run(args: argparse.Namespace) -> None:
     with Bag(args.input) as bag:
         studies = _studies(bag, args)
 
-    from depth_sr_ros.evaluation.report.page import element, json_bytes, page_bytes
     from depth_sr_ros.evaluation.tables import markdown_table
+    from depth_sr_ros.replay.report.page import element, json_bytes, page_bytes
 
     warnings = [
         *bag.problems,
@@ -95,9 +95,9 @@ def run(args: argparse.Namespace) -> None:
 
 
 def _studies(bag: Bag, args: argparse.Namespace) -> dict[str, tuple[Study, Section]]:
-    from depth_sr_ros.evaluation.replay_jobs import choose_sources, start_job
     from depth_sr_ros.files.bags.topics import PICTURES, named_topic
     from depth_sr_ros.messages.types import DISPARITY_IMAGE
+    from depth_sr_ros.replay.jobs import choose_sources, start_job
 
     depth, stereo = chosen_settings(args)
     truth = named_topic(bag, args.truth, [*PICTURES, DISPARITY_IMAGE], "--truth") if args.truth else None
@@ -108,10 +108,10 @@ def _studies(bag: Bag, args: argparse.Namespace) -> dict[str, tuple[Study, Secti
     if truth and not (for_depth or choice.stereo):
         raise InputError(f"--truth {truth.name} is a disparity, but only depth is being scored")
 
-    from depth_sr_ros.evaluation.report.depth_section import depth_section
-    from depth_sr_ros.evaluation.report.depth_study import DepthStudy
-    from depth_sr_ros.evaluation.report.stereo_section import stereo_section
-    from depth_sr_ros.evaluation.report.stereo_study import StereoStudy
+    from depth_sr_ros.replay.report.depth_section import depth_section
+    from depth_sr_ros.replay.report.depth_study import DepthStudy
+    from depth_sr_ros.replay.report.stereo_section import stereo_section
+    from depth_sr_ros.replay.report.stereo_study import StereoStudy
 
     studies: dict[str, tuple[Study, Section]] = {}
     if choice.depth:

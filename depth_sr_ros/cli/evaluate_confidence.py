@@ -7,8 +7,8 @@ from pathlib import Path
 
 from depth_sr_ros.atomic import atomic_output, refuse_existing
 from depth_sr_ros.cli.options import add_device, add_overwrite, whole_number
+from depth_sr_ros.confidence.measures.names import HAND_CRAFTED, LEARNED
 from depth_sr_ros.errors import InputError
-from depth_sr_ros.stereo.measures.names import HAND_CRAFTED, LEARNED
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -26,9 +26,9 @@ def run(args: argparse.Namespace) -> None:
     from depth_sr_ros import Upsampler
     from depth_sr_ros.depth.methods import find_models
     from depth_sr_ros.evaluation.depth_ablations import ablations
-    from depth_sr_ros.evaluation.depth_baselines import BASELINES
     from depth_sr_ros.evaluation.depth_tables import depth_tables
     from depth_sr_ros.files.depth_sets import read_depth_set
+    from depth_sr_ros.scoring.depth_baselines import BASELINES
 
     truths = read_depth_set(args.folder, args.unit)
     ((scale, model),) = find_models(args.model, model_scale(args)).items()

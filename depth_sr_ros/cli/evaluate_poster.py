@@ -6,7 +6,7 @@ import argparse
 from pathlib import Path
 
 from depth_sr_ros.cli.options import add_device, whole_number
-from depth_sr_ros.stereo.measures.names import HAND_CRAFTED, LEARNED
+from depth_sr_ros.confidence.measures.names import HAND_CRAFTED, LEARNED
 from depth_sr_ros.training.run import Run
 
 
@@ -51,7 +51,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from depth_sr_ros.evaluation.poster import run_experiment
+    from depth_sr_ros.evaluation.poster.experiment import run_experiment
 
     command = f"depth-sr evaluate poster --steps {args.steps} --seed {args.seed} --precision {args.precision}"
     settings = Run(

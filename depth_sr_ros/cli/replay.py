@@ -13,7 +13,7 @@ from pathlib import Path
 from depth_sr_ros.cli.bag_options import add_bag_options, chosen_settings, chosen_topics
 from depth_sr_ros.cli.options import add_overwrite
 from depth_sr_ros.errors import InputError
-from depth_sr_ros.nodes.environment import keep_freed_memory, tune_libraries
+from depth_sr_ros.tuning import keep_freed_memory, tune_libraries
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -35,10 +35,10 @@ def run(args: argparse.Namespace) -> None:
     keep_freed_memory()
     tune_libraries()
 
-    from depth_sr_ros.evaluation.replay import replay
-    from depth_sr_ros.evaluation.replay_jobs import choose_sources, start_jobs
     from depth_sr_ros.files.bags.reader import Bag
     from depth_sr_ros.files.bags.writer import check_bag_output, sqlite3_can_write, write_bag
+    from depth_sr_ros.replay.jobs import choose_sources, start_jobs
+    from depth_sr_ros.replay.run import replay
 
     settings = chosen_settings(args)
     if args.output.resolve() in (args.input.resolve(), *args.input.resolve().parents):

@@ -6,8 +6,8 @@ import argparse
 from pathlib import Path
 
 from depth_sr_ros.cli.options import add_stereo_data, add_training_options, training_run, whole_number
+from depth_sr_ros.confidence.measures.names import default_steps
 from depth_sr_ros.errors import InputError
-from depth_sr_ros.stereo.measures.names import default_steps
 
 FUSED_STEPS = 6000
 

@@ -6,7 +6,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from depth_sr_ros.depth.cues import Frame, describe, validity
+from depth_sr_ros.depth.cues import Readings, describe, validity
 from depth_sr_ros.depth.solver import solve
 from depth_sr_ros.depth.windows import block_rows
 
@@ -23,15 +23,15 @@ class EdgeGuidedNet(nn.Module):
         self.hole = 3e4
         self.hole_weight = 1e-24  # a link this weak leads into a hole, not across an edge
 
-    def estimate(self, frame: Frame) -> tuple[Tensor, Tensor]:
+    def estimate(self, readings: Readings) -> tuple[Tensor, Tensor]:
         """Log depth per output pixel, (B, scale^2, h, w), and the (B, 1, h, w) edge sensitivity."""
         raise NotImplementedError
 
-    def unfolded(self, blocks: Tensor, frame: Frame) -> Tensor:
+    def unfolded(self, blocks: Tensor, readings: Readings) -> Tensor:
         """(B, scale^2, h, w) to (B, 1, scale h, scale w), kept near the input's range, holes marked."""
-        margin, away = 0.015, (1 - frame.valid) * self.hole
-        lowest = torch.addcmul(away, frame.lowest - margin, frame.valid)
-        highest = torch.addcmul(away, frame.highest + margin, frame.valid)
+        margin, away = 0.015, (1 - readings.valid) * self.hole
+        lowest = torch.addcmul(away, readings.lowest - margin, readings.valid)
+        highest = torch.addcmul(away, readings.highest + margin, readings.valid)
         return F.pixel_shuffle(blocks.clamp(lowest, highest), self.scale)
 
     def link_weights(self, target: Tensor, sensitivity: Tensor) -> tuple[Tensor, Tensor]:
@@ -62,9 +62,9 @@ class EdgeGuidedNet(nn.Module):
         """
         height, width = metres.shape
         padded = F.pad(metres, (0, -width % 4, 0, -height % 4))[None, None]
-        frame = describe(padded)
-        blocks, sensitivity = self.estimate(frame)
-        target = self.unfolded(blocks, frame)
+        readings = describe(padded)
+        blocks, sensitivity = self.estimate(readings)
+        target = self.unfolded(blocks, readings)
         right, down = self.link_weights(target, sensitivity)
         depth = solve(target, right, down, self.sweeps, self.smoothness).exp_()
         depth.unflatten(2, (-1, self.scale)).mul_(block_rows(hole_marks(padded), self.scale))

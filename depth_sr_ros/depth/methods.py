@@ -9,23 +9,28 @@ import numpy as np
 import torch
 from torch import nn
 
-from depth_sr_ros.depth.bands import in_bands
 from depth_sr_ros.depth.clean_net import CleanNet
 from depth_sr_ros.depth.edge_guided import EdgeGuidedNet
-from depth_sr_ros.depth.paper.method import PaperMethod
-from depth_sr_ros.depth.paper.network import PaperNet
 from depth_sr_ros.depth.result import Upsampled
 from depth_sr_ros.depth.scales import SHIPPED_SCALES
 from depth_sr_ros.depth.sensor_net import SensorNet
 from depth_sr_ros.errors import InputError
+from depth_sr_ros.models.bands import in_bands
 from depth_sr_ros.models.networks import build_network
 from depth_sr_ros.models.runtime import Runner
 from depth_sr_ros.models.store import Model, load_model, shipped
 
+
+def _paper_net(scale: int) -> nn.Module:
+    from depth_sr_ros.depth.paper.network import PaperNet
+
+    return PaperNet(scale)
+
+
 ARCHITECTURES: dict[str, Callable[..., nn.Module]] = {
     "sensor": SensorNet,
     "clean": CleanNet,
-    "paper": PaperNet,
+    "paper": _paper_net,
 }
 BAND_PIXELS = 1 << 20
 
@@ -54,18 +59,26 @@ def find_models(model: str | Path, scale: int | str) -> dict[int, Model]:
 class EdgeGuidedMethod:
     def __init__(self, network: EdgeGuidedNet, device: torch.device) -> None:
         self._scale, self._reach = network.scale, network.reach
-        self._runner = Runner(network, device)
+        self._runner = Runner(network, device, ["depth", "edges"])
 
     def __call__(self, metres: np.ndarray, edges: bool) -> Upsampled:
-        maps = in_bands(lambda band: self._runner(band, edges), metres, self._scale, self._reach, BAND_PIXELS)
-        return Upsampled(maps[0], maps[1] if edges else None, self._scale)
+        maps = in_bands(
+            lambda rows: self._runner(metres=metres[rows], with_edges=edges),
+            metres.shape,
+            BAND_PIXELS,
+            self._reach,
+            4,
+            self._scale,
+        )
+        return Upsampled(maps["depth"], maps.get("edges"), self._scale)
 
 
 def method_for(network: nn.Module, device: torch.device) -> Method:
-    if isinstance(network, PaperNet):
-        return PaperMethod(network, device)
-    assert isinstance(network, EdgeGuidedNet)
-    return EdgeGuidedMethod(network, device)
+    if isinstance(network, EdgeGuidedNet):
+        return EdgeGuidedMethod(network, device)
+    from depth_sr_ros.depth.paper.method import PaperMethod
+
+    return PaperMethod(network, device)  # type: ignore[arg-type]
 
 
 def depth_network(model: Model) -> nn.Module:

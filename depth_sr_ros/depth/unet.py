@@ -26,7 +26,7 @@ def residuals(width: int, count: int) -> nn.Sequential:
     return nn.Sequential(*[Residual(width) for _ in range(count)])
 
 
-class Detour(nn.Module):
+class HalfSizeBranch(nn.Module):
     """Adds what `inner` computes at half resolution. Height and width must be even."""
 
     def __init__(self, outer: int, width: int, *inner: nn.Module) -> None:
@@ -48,11 +48,11 @@ class UNet(nn.Module):
         full, half, quarter = widths
         strides = (1, 2, 4, 2, 1)
         self.reach = 7 + sum(2 * stride * count for stride, count in zip(strides, blocks, strict=True))
-        inner = Detour(half, quarter, residuals(quarter, blocks[2]))
+        inner = HalfSizeBranch(half, quarter, residuals(quarter, blocks[2]))
         self.layers = nn.Sequential(
             conv(CUE_CHANNELS, full),
             residuals(full, blocks[0]),
-            Detour(full, half, residuals(half, blocks[1]), inner, residuals(half, blocks[3])),
+            HalfSizeBranch(full, half, residuals(half, blocks[1]), inner, residuals(half, blocks[3])),
             residuals(full, blocks[4]),
         )
 

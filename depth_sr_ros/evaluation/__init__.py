@@ -1,1 +1,1 @@
-"""Metrics, bag replay, reports and benchmarks."""
+"""Protocols, tables and benchmarks."""

@@ -8,16 +8,16 @@ from functools import cache, partial
 
 import numpy as np
 
+from depth_sr_ros.confidence.estimator import ConfidenceEstimator
+from depth_sr_ros.confidence.measures.evidence import Evidence
+from depth_sr_ros.confidence.thin_objects import thin_objects
 from depth_sr_ros.errors import InputError
 from depth_sr_ros.evaluation.confidence_filtering import Filtering
-from depth_sr_ros.evaluation.sparsification import optimal_auc, scored_pixels, sparsification_curve
 from depth_sr_ros.files.stereo_sets import StereoPair
-from depth_sr_ros.stereo.estimator import ConfidenceEstimator
-from depth_sr_ros.stereo.inputs import StereoFrame, checked_frame
-from depth_sr_ros.stereo.matcher import Matcher
-from depth_sr_ros.stereo.measures.evidence import Evidence
-from depth_sr_ros.stereo.opencv_matchers import block_matching, sgbm
-from depth_sr_ros.stereo.thin_objects import thin_objects
+from depth_sr_ros.matching.inputs import StereoFrame, checked_frame
+from depth_sr_ros.matching.matcher import Matcher
+from depth_sr_ros.matching.opencv_matchers import block_matching, sgbm
+from depth_sr_ros.scoring.sparsification import optimal_auc, scored_pixels, sparsification_curve
 
 DENSITIES = np.linspace(0.01, 1, 100)
 _OPENCV: dict[str, Callable[..., np.ndarray]] = {"opencv-sgbm": sgbm, "opencv-bm": block_matching}

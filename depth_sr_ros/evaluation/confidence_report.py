@@ -10,8 +10,8 @@ from matplotlib import colormaps
 from matplotlib.figure import Figure
 
 from depth_sr_ros.evaluation.confidence import DENSITIES, SetScores
-from depth_sr_ros.evaluation.sparsification import delta
 from depth_sr_ros.evaluation.tables import markdown_table
+from depth_sr_ros.scoring.sparsification import delta
 
 
 def report(name: str, scores: SetScores) -> str:

@@ -13,8 +13,8 @@ from depth_sr_ros.depth.methods import depth_network
 from depth_sr_ros.depth.paper.edges import holes_filled, reconnected
 from depth_sr_ros.depth.paper.method import PaperMethod, bicubic_step, smoothed
 from depth_sr_ros.depth.paper.network import PaperNet
-from depth_sr_ros.evaluation.depth_baselines import Upsample
 from depth_sr_ros.models.store import Model
+from depth_sr_ros.scoring.depth_baselines import Upsample
 
 
 def ablations(model: Model) -> dict[str, Upsample]:

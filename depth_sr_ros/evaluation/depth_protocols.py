@@ -9,9 +9,9 @@ import numpy as np
 from depth_sr_ros.depth.holes import filled_from_nearest
 from depth_sr_ros.depth.resampling import repeat, shrink
 from depth_sr_ros.errors import InputError
-from depth_sr_ros.evaluation.depth_baselines import Upsample
-from depth_sr_ros.evaluation.depth_metrics import DepthErrors, depth_errors, ssim
-from depth_sr_ros.training.depth.reference_cameras import REFERENCE_CAMERAS
+from depth_sr_ros.scoring.depth_baselines import Upsample
+from depth_sr_ros.scoring.depth_metrics import DepthErrors, depth_errors, ssim
+from depth_sr_ros.simulation.reference_cameras import REFERENCE_CAMERAS
 
 BORDER = 8
 SMALLEST_SIDE = 32

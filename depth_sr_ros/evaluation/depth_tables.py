@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 
-from depth_sr_ros.evaluation.depth_baselines import Upsample
 from depth_sr_ros.evaluation.depth_protocols import camera_scores, scan_scores, table_scores
 from depth_sr_ros.evaluation.tables import markdown_table
 from depth_sr_ros.files.depth_sets import DepthSet
-from depth_sr_ros.training.depth.reference_cameras import REFERENCE_CAMERAS
+from depth_sr_ros.scoring.depth_baselines import Upsample
+from depth_sr_ros.simulation.reference_cameras import REFERENCE_CAMERAS
 
 
 def depth_tables(methods: Mapping[str, Upsample], truths: DepthSet, scale: int) -> Iterator[str]:

@@ -10,7 +10,7 @@ import numpy as np
 
 from depth_sr_ros.errors import InputError
 from depth_sr_ros.files.images import read_disparity, read_grey
-from depth_sr_ros.stereo.inputs import require_same_size
+from depth_sr_ros.matching.inputs import require_same_size
 
 # Left, right and truth; KITTI 2012, then 2015. Truth without the occluded pixels comes first.
 _KITTI_FOLDERS = (

@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import lru_cache, partial
 
 import torch
 from torch import Tensor
 
-Flags = tuple[bool, ...]
-Forward = Callable[[Tensor, Flags], list[Tensor]]
+Options = tuple[tuple[str, bool | int], ...]
+Layouts = tuple[tuple[str, tuple[int, ...], tuple[int, ...]], ...]  # each input's name, shape and strides
+Forward = Callable[[Mapping[str, Tensor], Options], list[Tensor]]
 _KEPT_SIZES = 4
 _WARM_UP_RUNS = 3
 
@@ -19,28 +20,30 @@ class _Recording:
         self,
         forward: Forward,
         device: torch.device,
-        shape: tuple[int, ...],
-        strides: tuple[int, ...],
-        flags: Flags,
+        layouts: Layouts,
+        options: Options,
     ) -> None:
-        self._upload = torch.empty_strided(shape, strides, pin_memory=True)
-        self._input = torch.ones_like(self._upload, device=device)
+        self._uploads = {
+            name: torch.empty_strided(shape, strides, pin_memory=True) for name, shape, strides in layouts
+        }
+        self._inputs = {name: torch.ones_like(x, device=device) for name, x in self._uploads.items()}
         # cuDNN picks its kernels and allocates on the first runs, which a graph cannot record.
         side_stream = torch.cuda.Stream()
         side_stream.wait_stream(torch.cuda.current_stream())
         with torch.cuda.stream(side_stream):
             for _ in range(_WARM_UP_RUNS):
-                forward(self._input, flags)
+                forward(self._inputs, options)
         side_stream.synchronize()
         self._graph = torch.cuda.CUDAGraph()
         with torch.cuda.graph(self._graph, stream=side_stream):
-            outputs = forward(self._input, flags)
+            outputs = forward(self._inputs, options)
             self._packed = torch.cat([output.flatten() for output in outputs])
         self._shapes = [output.shape for output in outputs]
         self._download = torch.empty(self._packed.shape, pin_memory=True)
 
-    def replay(self, tensor: Tensor) -> list[Tensor]:
-        self._input.copy_(self._upload.copy_(tensor), non_blocking=True)
+    def replay(self, tensors: Mapping[str, Tensor]) -> list[Tensor]:
+        for name, tensor in tensors.items():
+            self._inputs[name].copy_(self._uploads[name].copy_(tensor), non_blocking=True)
         self._graph.replay()
         self._download.copy_(self._packed, non_blocking=True)
         torch.cuda.current_stream().synchronize()
@@ -49,12 +52,13 @@ class _Recording:
 
 
 class CudaGraphs:
-    """Calls `forward` on a float32 host tensor with one upload, one graph launch and one download."""
+    """Calls `forward` on float32 host tensors with one upload each, one graph launch and one download."""
 
     def __init__(self, forward: Forward, device: torch.device) -> None:
         self._device = device
         self._recording = lru_cache(_KEPT_SIZES)(partial(_Recording, forward, device))
 
-    def __call__(self, tensor: Tensor, flags: Flags) -> list[Tensor]:
+    def __call__(self, tensors: Mapping[str, Tensor], options: Options) -> list[Tensor]:
+        layouts = tuple((name, tuple(x.shape), x.stride()) for name, x in tensors.items())
         with torch.cuda.device(self._device):
-            return self._recording(tuple(tensor.shape), tensor.stride(), flags).replay(tensor)
+            return self._recording(layouts, options).replay(tensors)

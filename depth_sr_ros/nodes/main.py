@@ -10,7 +10,8 @@ from collections.abc import Callable
 from typing import NoReturn
 
 from depth_sr_ros.errors import InputError
-from depth_sr_ros.nodes.environment import keep_freed_memory, large_message_environment, tune_libraries
+from depth_sr_ros.nodes.environment import large_message_environment
+from depth_sr_ros.tuning import keep_freed_memory, tune_libraries
 
 NO_ROS = 'this needs ROS 2: source its setup.bash, or run `pip install ".[ros]"` in the repository'
 

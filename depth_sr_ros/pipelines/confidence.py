@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from depth_sr_ros.confidence.estimator import ConfidenceEstimator
 from depth_sr_ros.errors import InputError
 from depth_sr_ros.messages.disparity import Disparity, decode_disparity, encode_disparity
 from depth_sr_ros.messages.images import decode_costs, decode_grey, decode_map, encode_image
@@ -14,7 +15,6 @@ from depth_sr_ros.messages.types import DISPARITY_IMAGE, IMAGE, Message, header_
 from depth_sr_ros.pipelines.base import Frame, Outputs, Pipeline, Warn
 from depth_sr_ros.pipelines.matcher import PAIR, PAIR_INFOS, MatcherPipeline
 from depth_sr_ros.pipelines.settings import ConfidenceSettings
-from depth_sr_ros.stereo.estimator import ConfidenceEstimator
 
 _INPUTS_FOR = {"costs": ("cost_volume",), "images": PAIR, "confidence": ("external_confidence",)}
 

@@ -8,13 +8,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from depth_sr_ros.errors import InputError
+from depth_sr_ros.matching.matcher import Matcher
 from depth_sr_ros.messages.camera import decode_camera
 from depth_sr_ros.messages.disparity import Disparity, encode_disparity
 from depth_sr_ros.messages.images import decode_grey, encode_image
 from depth_sr_ros.messages.types import CAMERA_INFO, DISPARITY_IMAGE, IMAGE, header_of
 from depth_sr_ros.pipelines.base import Frame, Outputs, Pipeline, Warn
 from depth_sr_ros.pipelines.settings import MatcherSettings
-from depth_sr_ros.stereo.matcher import Matcher
 
 PAIR = ("left/image_rect", "right/image_rect")
 PAIR_INFOS = ("left/camera_info", "right/camera_info")

@@ -1,1 +1,1 @@
-"""Stereo matching and confidence: arrays in, arrays out."""
+"""The documented import paths of `checked_frame` and `Evidence`."""

@@ -1,1 +1,1 @@
-"""Generated scenes, simulated cameras and the training loops."""
+"""Recipes and the training loop."""

@@ -18,8 +18,8 @@ from depth_sr_ros.models.networks import weights_of
 from depth_sr_ros.models.store import Model, save_model
 from depth_sr_ros.training.checkpoints import restore_checkpoint, save_checkpoint
 from depth_sr_ros.training.muon import muon_with_adam
+from depth_sr_ros.training.process_group import ProcessGroup, joined_group
 from depth_sr_ros.training.run import Run
-from depth_sr_ros.training.team import Team, joined_team
 
 CHECKPOINT_SECONDS = 60
 VALIDATIONS = 5
@@ -45,27 +45,27 @@ class Recipe:
 def fit(recipe: Recipe, run: Run) -> Model:
     """Train, resuming from the run's checkpoint if there is one, and save the last step's model."""
     refuse_existing(run.output, run.overwrite)
-    with joined_team(run.device) as team:
-        figures = _optimise(recipe, run, team)
+    with joined_group(run.device) as processes:
+        figures = _optimise(recipe, run, processes)
     weights = {
         name: array.astype(recipe.stored_as) if array.dtype.kind == "f" else array
         for name, array in weights_of(recipe.network).items()
     }
     facts = {"command": run.command, "seed": run.seed, "steps": run.steps, "validation": figures}
     model = replace(recipe.model, weights=weights, provenance=recipe.model.provenance | facts)
-    if team.rank == 0:
+    if processes.rank == 0:
         save_model(model, run.output, run.overwrite)
         run.checkpoint.unlink(missing_ok=True)
     return model
 
 
-def _optimise(recipe: Recipe, run: Run, team: Team) -> dict[str, float]:
-    network = recipe.network.to(team.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+def _optimise(recipe: Recipe, run: Run, processes: ProcessGroup) -> dict[str, float]:
+    network = recipe.network.to(processes.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
     optimisers = recipe.optimisers(network)
     done = restore_checkpoint(run, network, optimisers)
     rates = [(group, group["lr"]) for optimiser in optimisers for group in optimiser.param_groups]
     progress = tqdm(
-        range(done, run.steps), initial=done, total=run.steps, mininterval=1, disable=team.rank > 0
+        range(done, run.steps), initial=done, total=run.steps, mininterval=1, disable=processes.rank > 0
     )
     saved_at, figures = time.monotonic(), {}
     for step in progress:
@@ -73,17 +73,17 @@ def _optimise(recipe: Recipe, run: Run, team: Team) -> dict[str, float]:
             group["lr"] = rate * recipe.schedule(step, run.steps)
         network.train().zero_grad()
         # A generator per step makes a resumed run draw the batches of an unbroken one.
-        rng = np.random.default_rng([run.seed, step, team.rank])
-        with torch.autocast(team.device.type, torch.bfloat16, enabled=run.precision == "bfloat16"):
-            loss = recipe.loss(rng, team.device)
+        rng = np.random.default_rng([run.seed, step, processes.rank])
+        with torch.autocast(processes.device.type, torch.bfloat16, enabled=run.precision == "bfloat16"):
+            loss = recipe.loss(rng, processes.device)
         if not loss.isfinite():
             raise InputError(f"training diverged at step {step}: the loss is {loss.item()}")
         loss.backward()
-        team.average_gradients(network)
+        processes.average_gradients(network)
         for optimiser in optimisers:
             optimiser.step()
         progress.set_postfix(loss=f"{loss.item():.4g}", refresh=False)
-        if team.rank > 0:
+        if processes.rank > 0:
             continue
         if step + 1 < run.steps and time.monotonic() - saved_at >= CHECKPOINT_SECONDS:
             save_checkpoint(run, step + 1, network, optimisers)
@@ -91,6 +91,6 @@ def _optimise(recipe: Recipe, run: Run, team: Team) -> dict[str, float]:
         if (step + 1) * VALIDATIONS // run.steps > step * VALIDATIONS // run.steps:
             network.eval()
             with torch.no_grad():
-                figures = recipe.validate(team.device)
+                figures = recipe.validate(processes.device)
             progress.write(f"step {step + 1}: " + ", ".join(f"{k} {v:.4g}" for k, v in figures.items()))
     return figures

@@ -7,10 +7,10 @@ from bag_support import DEPTH, depth_recording, header, stereo_pair, stereo_reco
 from cli_support import refusal, succeed
 
 from depth_sr_ros import ConfidenceEstimator, Matcher
-from depth_sr_ros.evaluation.report.depth_study import block_centres
-from depth_sr_ros.evaluation.sparsification import auc, scored_pixels
 from depth_sr_ros.messages.depth import encode_depth
 from depth_sr_ros.messages.disparity import Disparity, encode_disparity
+from depth_sr_ros.replay.report.depth_study import block_centres
+from depth_sr_ros.scoring.sparsification import auc, scored_pixels
 
 
 class Page(HTMLParser):

@@ -19,14 +19,14 @@ from bag_support import (
 from cli_support import refusal, succeed
 
 from depth_sr_ros import ConfidenceEstimator, Matcher, Upsampler
-from depth_sr_ros.evaluation.replay import replay
-from depth_sr_ros.evaluation.replay_jobs import choose_sources, start_jobs
 from depth_sr_ros.files.bags.reader import Bag
 from depth_sr_ros.files.bags.writer import write_bag
 from depth_sr_ros.messages.depth import decode_depth
 from depth_sr_ros.messages.disparity import Disparity, encode_disparity
 from depth_sr_ros.messages.images import decode_map, encode_image
 from depth_sr_ros.pipelines.settings import ConfidenceSettings, DepthSettings
+from depth_sr_ros.replay.jobs import choose_sources, start_jobs
+from depth_sr_ros.replay.run import replay
 
 SETTINGS = DepthSettings(scale=2), ConfidenceSettings()
 

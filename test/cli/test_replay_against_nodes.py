@@ -19,7 +19,7 @@ def test_replay_gives_the_same_bytes_as_the_live_node(tmp_path, executable, para
     pytest.importorskip("rclpy")
     from rclpy.serialization import deserialize_message
 
-    from depth_sr_ros.nodes.timing import live_node
+    from depth_sr_ros.demo.live_node import live_node
 
     source = write_ros2(tmp_path / "in", [(f"/camera/{name}", message) for name, message in frame.items()])
     (tmp_path / "params.yaml").write_text(f"{executable}:\n  ros__parameters: {parameters}\n")

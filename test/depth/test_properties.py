@@ -7,8 +7,8 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 from depth_sr_ros.depth.resampling import repeat
-from depth_sr_ros.training.depth.cameras import random_camera
-from depth_sr_ros.training.depth.scenes import generated_scene
+from depth_sr_ros.simulation.depth_cameras import random_camera
+from depth_sr_ros.simulation.depth_scenes import generated_scene
 
 SIZE = 48
 seeds = st.integers(0, 2**32 - 1)

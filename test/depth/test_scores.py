@@ -5,11 +5,11 @@ import numpy as np
 import pytest
 
 from depth_sr_ros.cli.main import main
-from depth_sr_ros.evaluation.depth_baselines import BASELINES
-from depth_sr_ros.evaluation.depth_metrics import depth_errors, ssim
 from depth_sr_ros.evaluation.depth_protocols import camera_scores, scan_scores, table_scores
 from depth_sr_ros.files.depth_sets import read_depth_set
-from depth_sr_ros.training.depth.showcase import showcase
+from depth_sr_ros.scoring.depth_baselines import BASELINES
+from depth_sr_ros.scoring.depth_metrics import depth_errors, ssim
+from depth_sr_ros.simulation.showcase import showcase
 
 
 @pytest.fixture(scope="module")

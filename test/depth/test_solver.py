@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from scipy import sparse
 from scipy.sparse.linalg import spsolve
 
-from depth_sr_ros.depth.exact_solver import solve_exactly
+from depth_sr_ros.depth.paper.exact_solver import solve_exactly
 from depth_sr_ros.depth.solver import solve
 from depth_sr_ros.training.depth.adjoint import DifferentiableSolve
 

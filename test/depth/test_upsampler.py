@@ -5,7 +5,7 @@ from depth_sr_ros import InputError, Upsampler
 from depth_sr_ros.depth import methods
 from depth_sr_ros.depth.resampling import repeat
 from depth_sr_ros.depth.scales import SHIPPED_SCALES, auto_scale
-from depth_sr_ros.training.depth.showcase import showcase
+from depth_sr_ros.simulation.showcase import showcase
 
 EVERY_MODEL = [(model, scale) for model, scales in SHIPPED_SCALES.items() for scale in scales]
 

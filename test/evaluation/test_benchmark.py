@@ -133,7 +133,7 @@ def test_the_speed_page_has_a_place_for_every_table(request):
 
 def test_a_command_and_a_live_node_are_timed(tiny, monkeypatch):
     pytest.importorskip("rclpy")
-    from depth_sr_ros.nodes.timing import live_node
+    from depth_sr_ros.demo.live_node import live_node
 
     monkeypatch.setattr(interfaces, "_NODE_FRAMES", 10)
     depth = [next(workloads.depth_workloads((24, 32), CPU))]

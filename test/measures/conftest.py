@@ -2,7 +2,7 @@ import cv2
 import numpy as np
 import pytest
 
-from depth_sr_ros.stereo.matcher import Matcher
+from depth_sr_ros.matching.matcher import Matcher
 from depth_sr_ros.training.stereo.pairs import PairSource
 
 

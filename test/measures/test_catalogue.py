@@ -4,13 +4,13 @@ import numpy as np
 import pytest
 
 from depth_sr_ros import ConfidenceEstimator, Matcher
+from depth_sr_ros.confidence.learned import patch_network
+from depth_sr_ros.confidence.measures.evidence import Evidence
+from depth_sr_ros.confidence.measures.formulas import MEASURES
 from depth_sr_ros.errors import InputError
-from depth_sr_ros.evaluation.sparsification import auc, delta, optimal_auc, scored_pixels
+from depth_sr_ros.matching.inputs import StereoFrame, checked_frame
 from depth_sr_ros.models.store import shipped
-from depth_sr_ros.stereo.inputs import StereoFrame, checked_frame
-from depth_sr_ros.stereo.learned import patch_network
-from depth_sr_ros.stereo.measures.evidence import Evidence
-from depth_sr_ros.stereo.measures.formulas import MEASURES
+from depth_sr_ros.scoring.sparsification import auc, delta, optimal_auc, scored_pixels
 
 
 @pytest.fixture(scope="module")

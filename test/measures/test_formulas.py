@@ -5,13 +5,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from depth_sr_ros.stereo.census import census_costs, census_transform
-from depth_sr_ros.stereo.inputs import checked_frame
-from depth_sr_ros.stereo.measures import evidence as evidence_module
-from depth_sr_ros.stereo.measures.curves import Curves
-from depth_sr_ros.stereo.measures.evidence import Evidence
-from depth_sr_ros.stereo.measures.formulas import MEASURES
-from depth_sr_ros.stereo.measures.names import HAND_CRAFTED
+from depth_sr_ros.confidence.measures import evidence as evidence_module
+from depth_sr_ros.confidence.measures.curves import Curves
+from depth_sr_ros.confidence.measures.evidence import Evidence
+from depth_sr_ros.confidence.measures.formulas import MEASURES
+from depth_sr_ros.confidence.measures.names import HAND_CRAFTED
+from depth_sr_ros.matching.census import census_costs, census_transform
+from depth_sr_ros.matching.inputs import checked_frame
 
 # One row, in tenths. The winners are levels 0 0 1 3 0 4, which land on right columns 0 1 1 0 4 1.
 CURVES = np.array(

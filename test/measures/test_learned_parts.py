@@ -6,13 +6,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import rankdata
 
+from depth_sr_ros.confidence.learned.features import FEATURES
+from depth_sr_ros.confidence.learned.forest import Forest
+from depth_sr_ros.confidence.learned.ranks import ranks
+from depth_sr_ros.confidence.learned.windows import window_statistics
+from depth_sr_ros.confidence.measures.evidence import Evidence
 from depth_sr_ros.errors import InputError
-from depth_sr_ros.stereo.inputs import checked_frame
-from depth_sr_ros.stereo.learned.features import FEATURES
-from depth_sr_ros.stereo.learned.forest import Forest
-from depth_sr_ros.stereo.learned.ranks import ranks
-from depth_sr_ros.stereo.learned.windows import window_statistics
-from depth_sr_ros.stereo.measures.evidence import Evidence
+from depth_sr_ros.matching.inputs import checked_frame
 from depth_sr_ros.training.stereo.forests import forest_arrays
 
 

@@ -3,10 +3,10 @@ import pytest
 import torch
 
 from depth_sr_ros.cli.main import main
+from depth_sr_ros.matching import mc_cnn
+from depth_sr_ros.matching.matcher import Matcher
 from depth_sr_ros.models.networks import build_network
 from depth_sr_ros.models.store import load_model, shipped
-from depth_sr_ros.stereo import mc_cnn
-from depth_sr_ros.stereo.matcher import Matcher
 from depth_sr_ros.training.stereo.matcher import matched_columns
 
 

@@ -6,10 +6,11 @@ import pytest
 
 from depth_sr_ros import ConfidenceEstimator, Matcher
 from depth_sr_ros.cli.main import main
-from depth_sr_ros.evaluation import poster_plan, poster_training
-from depth_sr_ros.evaluation.sparsification import auc, scored_pixels
+from depth_sr_ros.confidence.measures.names import HAND_CRAFTED, LEARNED
+from depth_sr_ros.evaluation.poster import plan as poster_plan
+from depth_sr_ros.evaluation.poster import training as poster_training
 from depth_sr_ros.files.stereo_sets import find_pairs
-from depth_sr_ros.stereo.measures.names import HAND_CRAFTED, LEARNED
+from depth_sr_ros.scoring.sparsification import auc, scored_pixels
 
 
 def test_the_plan_has_the_posters_trials_and_trains_on_nothing_that_it_tests(data):

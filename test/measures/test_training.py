@@ -5,9 +5,9 @@ import pytest
 
 from depth_sr_ros import ConfidenceEstimator
 from depth_sr_ros.cli.main import main
-from depth_sr_ros.evaluation.sparsification import auc, scored_pixels
+from depth_sr_ros.confidence.measures.names import FORESTS
 from depth_sr_ros.models.store import load_model, shipped
-from depth_sr_ros.stereo.measures.names import FORESTS
+from depth_sr_ros.scoring.sparsification import auc, scored_pixels
 from depth_sr_ros.training.stereo import any_maps, measure_frames
 
 

@@ -12,7 +12,7 @@ from depth_sr_ros import InputError, Upsampler
 from depth_sr_ros.cli.main import main
 from depth_sr_ros.models import devices, store
 from depth_sr_ros.models.store import SHIPPED, load_model, model_bytes, save_model, shipped
-from depth_sr_ros.training.depth.showcase import showcase
+from depth_sr_ros.simulation.showcase import showcase
 
 
 @pytest.fixture(scope="module")

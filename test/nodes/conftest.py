@@ -8,7 +8,7 @@ import pytest
 @pytest.fixture(scope="module")
 def network():
     pytest.importorskip("rclpy")
-    from depth_sr_ros.nodes.loopback import loopback
+    from depth_sr_ros.demo.loopback import loopback
 
     with loopback() as network:
         os.environ["ROS_PYTHON_CHECK_FIELDS"] = "1"  # the nodes then check field types, as Humble always does

@@ -7,9 +7,9 @@ from driver_messages import box_scene, compressed_depth, image, info, png, rvl
 pytest.importorskip("rclpy")
 from rclpy.qos import ReliabilityPolicy
 
+from depth_sr_ros.demo.loopback import node_command, private_environment
 from depth_sr_ros.messages.types import CAMERA_INFO, COMPRESSED_IMAGE, IMAGE, POINT_CLOUD
 from depth_sr_ros.nodes.conversion import to_ros
-from depth_sr_ros.nodes.loopback import node_command, private_environment
 
 POISONED_AFTER_WARM_UP = """
 import sys

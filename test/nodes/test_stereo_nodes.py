@@ -8,9 +8,9 @@ pytest.importorskip("rclpy")
 from parameter_calls import set_parameter
 
 from depth_sr_ros import ConfidenceEstimator, Matcher
+from depth_sr_ros.demo.loopback import node_command
 from depth_sr_ros.messages.types import CAMERA_INFO, DISPARITY_IMAGE, IMAGE
 from depth_sr_ros.nodes.environment import config_file
-from depth_sr_ros.nodes.loopback import node_command
 
 LEFT, RIGHT = stereo_pair()
 RIGHT[:, 60:] = 0

@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 
 from depth_sr_ros import ConfidenceEstimator, Matcher
-from depth_sr_ros.training.stereo.scenes import generated_scene, generated_texture
+from depth_sr_ros.simulation.stereo_scenes import generated_scene, generated_texture
 
 
 @pytest.fixture(scope="session")

@@ -6,7 +6,7 @@ import pytest
 
 from depth_sr_ros import Matcher
 from depth_sr_ros.files.images import read_grey
-from depth_sr_ros.stereo.opencv_matchers import block_matching, sgbm
+from depth_sr_ros.matching.opencv_matchers import block_matching, sgbm
 
 MATCHERS = ["ad-census", "sgm", "mc-cnn", "sgbm", "bm"]
 REAL_PAIRS = {

@@ -8,11 +8,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from depth_sr_ros import ConfidenceEstimator, InputError
+from depth_sr_ros.confidence.thin_objects import thin_objects
 from depth_sr_ros.evaluation.confidence import Trial, score_pairs
 from depth_sr_ros.evaluation.confidence_filtering import Filtering
-from depth_sr_ros.evaluation.sparsification import auc, delta, optimal_auc
 from depth_sr_ros.files.stereo_sets import find_pairs
-from depth_sr_ros.stereo.thin_objects import thin_objects
+from depth_sr_ros.scoring.sparsification import auc, delta, optimal_auc
 
 FOLDERS = {"kitti2012": ("kitti2012", 20), "kitti2015": ("kitti2015", 0), "middeval3": ("MiddEval3", 0)}
 

@@ -5,9 +5,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from depth_sr_ros import ConfidenceEstimator, InputError, Matcher
-from depth_sr_ros.evaluation.sparsification import auc, optimal_auc, scored_pixels
+from depth_sr_ros.confidence.fused import measure
 from depth_sr_ros.models.store import shipped
-from depth_sr_ros.stereo.fused import measure
+from depth_sr_ros.scoring.sparsification import auc, optimal_auc, scored_pixels
 
 
 def excess_left(confidence, disparity, truth):

@@ -8,8 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from depth_sr_ros import InputError, Matcher
-from depth_sr_ros.stereo import sgm
-from depth_sr_ros.stereo.opencv_matchers import block_matching, sgbm
+from depth_sr_ros.matching import sgm
+from depth_sr_ros.matching.opencv_matchers import block_matching, sgbm
 
 METHODS = ["ad-census", "sgm"]
 seeds = st.integers(0, 2**32 - 1)

@@ -3,9 +3,9 @@ import pytest
 from cli_support import refusal, succeed
 
 from depth_sr_ros import ConfidenceEstimator, Matcher
-from depth_sr_ros.evaluation.sparsification import auc, scored_pixels
 from depth_sr_ros.files.stereo_sets import find_pairs
 from depth_sr_ros.models.store import load_model, shipped
+from depth_sr_ros.scoring.sparsification import auc, scored_pixels
 from depth_sr_ros.training.stereo.pairs import PairSource, split_sources
 
 

@@ -12,8 +12,8 @@ from torch import nn
 from depth_sr_ros import InputError, Upsampler
 from depth_sr_ros.cli.main import main
 from depth_sr_ros.models.store import Model, load_model
+from depth_sr_ros.simulation.showcase import showcase
 from depth_sr_ros.training import loop
-from depth_sr_ros.training.depth.showcase import showcase
 from depth_sr_ros.training.run import Run
 
 

@@ -6,14 +6,14 @@ import cv2
 import numpy as np
 import torch
 
-from depth_sr_ros.depth.bands import in_bands
 from depth_sr_ros.depth.edge_guided import hole_marks
-from depth_sr_ros.depth.exact_solver import solve_exactly
 from depth_sr_ros.depth.holes import filled_from_nearest
 from depth_sr_ros.depth.paper.edges import holes_filled, network_input, reconnected
+from depth_sr_ros.depth.paper.exact_solver import solve_exactly
 from depth_sr_ros.depth.paper.network import MARGIN, PaperNet
 from depth_sr_ros.depth.resampling import enlarge, repeat
 from depth_sr_ros.depth.result import Upsampled
+from depth_sr_ros.models.bands import in_bands
 from depth_sr_ros.models.runtime import Runner
 
 SMOOTHNESS = 10  # the paper's lambda
@@ -37,13 +37,15 @@ def smoothed(bicubic: np.ndarray, edges: np.ndarray, valid: np.ndarray) -> np.nd
 class PaperMethod:
     def __init__(self, network: PaperNet, device: torch.device) -> None:
         self._scale = network.scale
-        self._runner = Runner(network, device, fixed_work=False)
+        self._runner = Runner(network, device, ["edges"], fixed_work=False)
 
     def __call__(self, metres: np.ndarray, edges: bool) -> Upsampled:
         marks = hole_marks(torch.from_numpy(metres)).numpy()
         bicubic = bicubic_step(metres, marks == 1, self._scale)
         maps = network_input(bicubic, self._scale)
-        (probability,) = in_bands(self._runner, maps, 1, MARGIN, BAND_PIXELS)
+        probability = in_bands(
+            lambda rows: self._runner(maps=maps[:, rows]), bicubic.shape, BAND_PIXELS, MARGIN, 2
+        )["edges"]
         low_quality, high_quality = maps[0] > 0, probability > EDGE_PROBABILITY
         refined = holes_filled(reconnected(high_quality, low_quality, self._scale))
         marks = repeat(marks, self._scale)

@@ -7,8 +7,8 @@ from functools import cache
 import cv2
 import numpy as np
 
-from depth_sr_ros.training.depth.showcase import showcase
-from depth_sr_ros.training.stereo.scenes import generated_texture
+from depth_sr_ros.simulation.showcase import showcase
+from depth_sr_ros.simulation.stereo_scenes import generated_texture
 
 DEPTH_SIZES = ((100, 100), (120, 160), (171, 224), (240, 320), (480, 640), (720, 1280))
 KITTI = (375, 1242, 128)

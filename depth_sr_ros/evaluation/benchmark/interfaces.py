@@ -21,14 +21,14 @@ import numpy as np
 from depth_sr_ros.errors import InputError
 from depth_sr_ros.evaluation.benchmark.timing import Table, figure, side_by_side
 from depth_sr_ros.evaluation.benchmark.workloads import MATCHER_NODE, Workload
-from depth_sr_ros.evaluation.replay import replay
-from depth_sr_ros.evaluation.replay_jobs import Job
 from depth_sr_ros.files.bags.reader import Bag
 from depth_sr_ros.files.bags.writer import write_bag
 from depth_sr_ros.files.images import write_picture
 from depth_sr_ros.messages.types import Header, Message, Time
 from depth_sr_ros.pipelines.catalogue import open_pipeline
 from depth_sr_ros.pipelines.settings import NODE_SETTINGS
+from depth_sr_ros.replay.jobs import Job
+from depth_sr_ros.replay.run import replay
 
 Ask = Callable[[Mapping[str, Message]], tuple[Any, float]]  # a frame -> its outputs, and the seconds taken
 StartNode = Callable[

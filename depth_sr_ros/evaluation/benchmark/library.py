@@ -11,18 +11,18 @@ import cv2
 import numpy as np
 import torch
 
+from depth_sr_ros.confidence.estimator import ConfidenceEstimator
+from depth_sr_ros.confidence.measures.names import HAND_CRAFTED
 from depth_sr_ros.depth.scales import SHIPPED_SCALES, auto_scale
 from depth_sr_ros.depth.upsampler import Upsampler
 from depth_sr_ros.evaluation.benchmark import baselines, inputs
 from depth_sr_ros.evaluation.benchmark.machine import peak_megabytes
 from depth_sr_ros.evaluation.benchmark.timing import Job, Table, figure, side_by_side, size_name
+from depth_sr_ros.matching.matcher import METHODS, Matcher
 from depth_sr_ros.messages.camera import Camera
 from depth_sr_ros.messages.cloud import depth_to_points
 from depth_sr_ros.messages.depth import decode_depth, encode_depth
 from depth_sr_ros.messages.types import CompressedImage, Header
-from depth_sr_ros.stereo.estimator import ConfidenceEstimator
-from depth_sr_ros.stereo.matcher import METHODS, Matcher
-from depth_sr_ros.stereo.measures.names import HAND_CRAFTED
 
 _HEADER = ["Call", "Input", "ms", "Baseline", "Its ms", "Speed-up", "Peak MB"]
 _WIDE_SECONDS = 0.5  # for each figure of the wide tables

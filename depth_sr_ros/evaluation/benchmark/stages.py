@@ -15,6 +15,8 @@ import numpy as np
 import torch
 from torch.utils.flop_counter import FlopCounterMode
 
+from depth_sr_ros.confidence.fused.cues import frame_cues
+from depth_sr_ros.confidence.fused.volume_scan import scan_volume
 from depth_sr_ros.depth.cues import describe
 from depth_sr_ros.depth.edge_guided import EdgeGuidedNet
 from depth_sr_ros.depth.methods import depth_network, find_models
@@ -24,12 +26,10 @@ from depth_sr_ros.evaluation.benchmark import inputs
 from depth_sr_ros.evaluation.benchmark.library import warm_estimator
 from depth_sr_ros.evaluation.benchmark.machine import rates
 from depth_sr_ros.evaluation.benchmark.timing import ROUNDS, WARM_UP_ROUNDS, Job, Table, figure, size_name
+from depth_sr_ros.matching.census import census_costs, census_transform
+from depth_sr_ros.matching.matcher import Matcher
+from depth_sr_ros.matching.sgm import semi_global
 from depth_sr_ros.models.runtime import Runner
-from depth_sr_ros.stereo.census import census_costs, census_transform
-from depth_sr_ros.stereo.fused.cues import frame_cues
-from depth_sr_ros.stereo.fused.volume_scan import scan_volume
-from depth_sr_ros.stereo.matcher import Matcher
-from depth_sr_ros.stereo.sgm import semi_global
 
 Stages = Mapping[Callable[..., Any], str]  # each function's stage
 _REST = "the rest"

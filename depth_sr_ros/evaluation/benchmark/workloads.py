@@ -14,13 +14,13 @@ from depth_sr_ros.depth.scales import auto_scale
 from depth_sr_ros.evaluation.benchmark import inputs
 from depth_sr_ros.evaluation.benchmark.library import warm_estimator, warm_upsampler
 from depth_sr_ros.evaluation.benchmark.timing import Job, size_name
+from depth_sr_ros.matching.matcher import Matcher
 from depth_sr_ros.messages.camera import Camera, encode_camera
 from depth_sr_ros.messages.cloud import depth_to_points
 from depth_sr_ros.messages.depth import encode_depth
 from depth_sr_ros.messages.disparity import Disparity, encode_disparity
 from depth_sr_ros.messages.images import encode_image
 from depth_sr_ros.messages.types import CAMERA_INFO, DISPARITY_IMAGE, IMAGE, POINT_CLOUD, Header, Message
-from depth_sr_ros.stereo.matcher import Matcher
 
 DEPTH_NODE, CONFIDENCE_NODE, MATCHER_NODE = "depth_sr_node", "stereo_confidence_node", "stereo_matcher_node"
 _LARGEST_VOLUME_SENT = 64 << 20  # bytes; past this, the confidence node matches the pair itself

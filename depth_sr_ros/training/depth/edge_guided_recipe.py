@@ -13,13 +13,13 @@ from tqdm import trange
 from depth_sr_ros.depth.edge_guided import EdgeGuidedNet
 from depth_sr_ros.models.store import Model
 from depth_sr_ros.training.depth.losses import clean_loss, sensor_loss
-from depth_sr_ros.training.depth.shots import Photographer, batch, clean_shot, sensor_shot
+from depth_sr_ros.training.depth.shots import ShotMaker, batch, clean_shot, sensor_shot
 from depth_sr_ros.training.loop import Recipe
 from depth_sr_ros.training.muon import muon_with_adam
 
 BATCH = 8
 SHOTS_PER_SCENE = 8
-_KINDS: dict[str, tuple[Photographer, Callable[..., Tensor]]] = {
+_KINDS: dict[str, tuple[ShotMaker, Callable[..., Tensor]]] = {
     "sensor": (sensor_shot, sensor_loss),
     "clean": (clean_shot, clean_loss),
 }
@@ -33,10 +33,10 @@ def edge_guided_recipe(
     held_out: Sequence[np.ndarray],
     rate: float,
 ) -> Recipe:
-    photograph, loss_of = _KINDS[model.architecture]
+    make_shot, loss_of = _KINDS[model.architecture]
     indices = trange(SHOTS_PER_SCENE * len(scenes), desc="camera shots", mininterval=1, leave=False)
-    shots = [photograph(rng, scenes[index % len(scenes)], network.scale) for index in indices]
-    held_out_shots = [photograph(rng, scene, network.scale) for scene in held_out]
+    shots = [make_shot(rng, scenes[index % len(scenes)], network.scale) for index in indices]
+    held_out_shots = [make_shot(rng, scene, network.scale) for scene in held_out]
 
     def loss(rng: np.random.Generator, device: torch.device) -> Tensor:
         chosen = [shots[index] for index in rng.integers(len(shots), size=BATCH)]

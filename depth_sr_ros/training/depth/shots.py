@@ -12,8 +12,8 @@ from torch import Tensor
 
 from depth_sr_ros.depth.holes import filled_from_nearest
 from depth_sr_ros.depth.resampling import repeat, shrink
-from depth_sr_ros.training.depth.cameras import random_camera
-from depth_sr_ros.training.shapes import log_uniform
+from depth_sr_ros.simulation.depth_cameras import random_camera
+from depth_sr_ros.simulation.shapes import log_uniform
 
 SHOT_SIZE = 40  # input pixels a side
 
@@ -23,7 +23,7 @@ class Shot(NamedTuple):
     truth: np.ndarray  # scale times as large, NaN where unknown
 
 
-Photographer = Callable[[np.random.Generator, np.ndarray, int], Shot]
+ShotMaker = Callable[[np.random.Generator, np.ndarray, int], Shot]
 
 
 def _view(rng: np.random.Generator, scene: np.ndarray, size: int) -> tuple[np.ndarray, np.ndarray]:

@@ -12,8 +12,8 @@ from tqdm import trange
 from depth_sr_ros.depth.holes import filled_from_nearest
 from depth_sr_ros.errors import InputError
 from depth_sr_ros.files.images import read_grey
-from depth_sr_ros.training.depth.scenes import generated_scene
-from depth_sr_ros.training.shapes import log_uniform
+from depth_sr_ros.simulation.depth_scenes import generated_scene
+from depth_sr_ros.simulation.shapes import log_uniform
 
 SCENE_SIZE = 256
 HELD_OUT_EVERY = 8

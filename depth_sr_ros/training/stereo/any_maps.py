@@ -5,10 +5,10 @@ from __future__ import annotations
 import cv2
 import numpy as np
 
-from depth_sr_ros.stereo.learned.windows import window_statistics
-from depth_sr_ros.stereo.measures.evidence import Measure
-from depth_sr_ros.stereo.measures.formulas import MEASURES
-from depth_sr_ros.training.shapes import log_uniform
+from depth_sr_ros.confidence.learned.windows import window_statistics
+from depth_sr_ros.confidence.measures.evidence import Measure
+from depth_sr_ros.confidence.measures.formulas import MEASURES
+from depth_sr_ros.simulation.shapes import log_uniform
 from depth_sr_ros.training.stereo.measure_frames import Labelled
 
 _HAND_CRAFTED_MAPS = 6

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 
-from depth_sr_ros.stereo.fused.cues import ALL_CUES, frame_cues
-from depth_sr_ros.stereo.fused.disparity_cues import DISPARITY_CUES
-from depth_sr_ros.stereo.fused.network import TOLERANCES
-from depth_sr_ros.stereo.thin_objects import thin_objects
+from depth_sr_ros.confidence.fused.cues import ALL_CUES, frame_cues
+from depth_sr_ros.confidence.fused.disparity_cues import DISPARITY_CUES
+from depth_sr_ros.confidence.fused.network import TOLERANCES
+from depth_sr_ros.confidence.thin_objects import thin_objects
 from depth_sr_ros.training.stereo.matches import draw_match, draw_matcher
 from depth_sr_ros.training.stereo.pairs import PairSource
 

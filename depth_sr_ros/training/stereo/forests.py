@@ -9,9 +9,9 @@ import numpy as np
 import torch
 from tqdm import trange
 
+from depth_sr_ros.confidence.learned.features import FEATURES
 from depth_sr_ros.errors import InputError
 from depth_sr_ros.models.store import Model, save_model
-from depth_sr_ros.stereo.learned.features import FEATURES
 from depth_sr_ros.training.run import Run
 from depth_sr_ros.training.stereo.measure_frames import Frames
 

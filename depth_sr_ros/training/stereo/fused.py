@@ -11,9 +11,9 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
+from depth_sr_ros.confidence.fused.network import ARCHITECTURE, TOLERANCES, FusedNetwork, fused_network
 from depth_sr_ros.files.stereo_sets import PairFiles
 from depth_sr_ros.models.store import Model, load_model
-from depth_sr_ros.stereo.fused.network import ARCHITECTURE, TOLERANCES, FusedNetwork, fused_network
 from depth_sr_ros.training.loop import Recipe, fit
 from depth_sr_ros.training.muon import muon_with_adam
 from depth_sr_ros.training.run import Run

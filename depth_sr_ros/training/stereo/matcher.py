@@ -10,8 +10,8 @@ import torch
 from torch import Tensor
 
 from depth_sr_ros.files.stereo_sets import PairFiles, StereoPair
+from depth_sr_ros.matching.mc_cnn import ARCHITECTURE, PatchFeatures, standardised
 from depth_sr_ros.models.store import Model
-from depth_sr_ros.stereo.mc_cnn import ARCHITECTURE, PatchFeatures, standardised
 from depth_sr_ros.training.loop import Recipe, fit
 from depth_sr_ros.training.run import Run
 from depth_sr_ros.training.stereo.pairs import split_sources

@@ -8,11 +8,11 @@ import cv2
 import numpy as np
 
 from depth_sr_ros.files.stereo_sets import StereoPair
-from depth_sr_ros.stereo.census_sgm import census_sgm
-from depth_sr_ros.stereo.inputs import StereoFrame, checked_frame
-from depth_sr_ros.stereo.matcher import Matcher
-from depth_sr_ros.stereo.opencv_matchers import block_matching, sgbm
-from depth_sr_ros.training.stereo.cameras import covered
+from depth_sr_ros.matching.census_sgm import census_sgm
+from depth_sr_ros.matching.inputs import StereoFrame, checked_frame
+from depth_sr_ros.matching.matcher import Matcher
+from depth_sr_ros.matching.opencv_matchers import block_matching, sgbm
+from depth_sr_ros.simulation.stereo_cameras import covered
 from depth_sr_ros.training.stereo.pairs import PairSource
 
 MATCHER_SHARES = {

@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from depth_sr_ros.confidence.measures.evidence import Evidence
 from depth_sr_ros.errors import InputError
 from depth_sr_ros.files.stereo_sets import PairFiles, StereoPair
-from depth_sr_ros.stereo.inputs import StereoFrame, checked_frame
-from depth_sr_ros.stereo.matcher import Matcher
-from depth_sr_ros.stereo.measures.evidence import Evidence
+from depth_sr_ros.matching.inputs import StereoFrame, checked_frame
+from depth_sr_ros.matching.matcher import Matcher
 from depth_sr_ros.training.stereo.matches import (
     MATCHER_SHARES,
     VOLUME_MATCHER_SHARES,

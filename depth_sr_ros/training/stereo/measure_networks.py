@@ -12,12 +12,12 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
+from depth_sr_ros.confidence.learned.catalogue import NETWORKS, PLUS, name_of, refiner_network
+from depth_sr_ros.confidence.learned.patch_network import PatchNetwork, poster_input
+from depth_sr_ros.confidence.learned.plus_network import plus_input
+from depth_sr_ros.confidence.learned.ranks import ranks
 from depth_sr_ros.errors import InputError
 from depth_sr_ros.models.store import Model
-from depth_sr_ros.stereo.learned.catalogue import NETWORKS, PLUS, name_of, refiner_network
-from depth_sr_ros.stereo.learned.patch_network import PatchNetwork, poster_input
-from depth_sr_ros.stereo.learned.plus_network import plus_input
-from depth_sr_ros.stereo.learned.ranks import ranks
 from depth_sr_ros.training.loop import Recipe, fit
 from depth_sr_ros.training.muon import muon_with_adam
 from depth_sr_ros.training.run import Run

@@ -9,16 +9,16 @@ from pathlib import Path
 import torch
 
 from depth_sr_ros.atomic import refuse_existing
+from depth_sr_ros.confidence.learned.catalogue import PLUS, POSTER_PLUS, open_measure, with_base
+from depth_sr_ros.confidence.learned.features import FEATURES
+from depth_sr_ros.confidence.learned.patch_network import ccnn_input
+from depth_sr_ros.confidence.measures.evidence import Measure
+from depth_sr_ros.confidence.measures.formulas import MEASURES
+from depth_sr_ros.confidence.measures.names import EXTERNAL, FORESTS, HAND_CRAFTED, LEARNED, default_steps
 from depth_sr_ros.errors import InputError
 from depth_sr_ros.files.stereo_sets import PairFiles
 from depth_sr_ros.models.devices import choose_device
 from depth_sr_ros.models.store import Model, load_model, save_model
-from depth_sr_ros.stereo.learned.catalogue import PLUS, POSTER_PLUS, open_measure, with_base
-from depth_sr_ros.stereo.learned.features import FEATURES
-from depth_sr_ros.stereo.learned.patch_network import ccnn_input
-from depth_sr_ros.stereo.measures.evidence import Measure
-from depth_sr_ros.stereo.measures.formulas import MEASURES
-from depth_sr_ros.stereo.measures.names import EXTERNAL, FORESTS, HAND_CRAFTED, LEARNED, default_steps
 from depth_sr_ros.training.muon import muon_with_adam
 from depth_sr_ros.training.run import Run
 from depth_sr_ros.training.stereo.any_maps import any_maps

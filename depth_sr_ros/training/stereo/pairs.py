@@ -9,9 +9,9 @@ import cv2
 import numpy as np
 
 from depth_sr_ros.files.stereo_sets import PairFiles, StereoPair, find_pairs
-from depth_sr_ros.training.shapes import log_uniform
-from depth_sr_ros.training.stereo.cameras import photographed
-from depth_sr_ros.training.stereo.scenes import Views, generated_scene, generated_texture
+from depth_sr_ros.simulation.shapes import log_uniform
+from depth_sr_ros.simulation.stereo_cameras import photographed
+from depth_sr_ros.simulation.stereo_scenes import Views, generated_scene, generated_texture
 
 PAIR_SHAPE = (192, 384)
 _REAL_SHARE = 0.5

@@ -1,0 +1,1 @@
+"""Confidence for disparity maps: arrays in, arrays out."""

@@ -1,0 +1,1 @@
+"""The experiment of Poggi and Mattoccia's poster."""

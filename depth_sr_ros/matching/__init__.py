@@ -1,0 +1,1 @@
+"""Stereo matching: a rectified pair in, disparity and cost volume out."""

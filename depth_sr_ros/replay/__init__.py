@@ -1,0 +1,1 @@
+"""Bag replay and its report."""

@@ -1,0 +1,62 @@
+"""Copies a bag, with the pipelines' results added."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING
+
+from tqdm import tqdm
+
+from depth_sr_ros.errors import InputError
+from depth_sr_ros.files.bags.reader import Bag, Entry, Topic
+from depth_sr_ros.files.bags.writer import BagWriter
+from depth_sr_ros.replay.jobs import Job
+
+if TYPE_CHECKING:
+    from depth_sr_ros.pipelines.base import Frame
+
+
+def entries_with_progress(bag: Bag, topics: Collection[Topic], progress: bool = True) -> Iterator[Entry]:
+    total = sum(topic.count for topic in topics)
+    yield from tqdm(
+        bag.entries(topics), total=total, unit="msg", leave=False, delay=0.5, disable=not progress
+    )
+
+
+def replay(
+    bag: Bag,
+    jobs: Sequence[Job],
+    writer: BagWriter,
+    left_out: Collection[str] = (),
+    namespace: str = "",
+    progress: bool = True,
+) -> list[str]:
+    """Write every message of `bag`, and the jobs' outputs but those `left_out`. Returns the new topics.
+
+    A result is recorded at the time of its input, and keeps the input's header.
+    """
+    prefix = f"/{namespace}/" if namespace else "/"
+    wanted = {job: [name for name in job.pipeline.outputs if name not in left_out] for job in jobs}
+    results = {prefix + name for names in wanted.values() for name in names}
+    for topic in bag.topics:
+        if topic.name in results:
+            raise InputError(f"{bag.path} already has {topic.name}; put the results under a --namespace")
+        writer.declare(topic)
+    written: set[str] = set()
+
+    def write_results(job: Job, frames: Iterable[tuple[int, Frame]]) -> None:
+        for time, frame in frames:
+            with job.attempt():
+                for name, message in job.pipeline.process(frame, wanted[job]):
+                    writer.write(prefix + name, time, message)
+                    written.add(prefix + name)
+
+    for entry in entries_with_progress(bag, bag.topics, progress):
+        for job in jobs:
+            write_results(job, job.frames(entry))
+        writer.copy(*entry)
+    for job in jobs:
+        write_results(job, job.last_frames())
+    if not written:
+        jobs[0].require_a_result()
+    return sorted(written)

@@ -1,0 +1,1 @@
+"""Error measures, baselines and pictures, shared by reports, training and evaluation."""
