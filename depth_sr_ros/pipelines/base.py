@@ -76,6 +76,10 @@ class Pipeline(ABC, Generic[SettingsT]):
     def warm_up(self) -> None:
         """Run everything once, so that the first frame waits for no compiler."""
 
+    def diagnostics(self) -> dict[str, str]:
+        """What this pipeline adds to its node's diagnostic values, by name."""
+        return {}
+
     def feed(self, name: str, message: Message, wanted: Collection[str] | None = None) -> dict[str, Message]:
         """`accept` and `process` in one call. `wanted` defaults to all outputs."""
         frame = self.accept(name, message)
