@@ -9,8 +9,8 @@
     threads: 0
     # Overrules the input's is_bigendian flag. Values: auto, little or big.
     byte_order: auto
-    # Read camera images from this subtopic. A topic that already ends so needs no setting. Values: raw,
-    # compressed or compressedDepth.
+    # Read camera images from the subtopic of this name, such as IMAGE/compressedDepth. If you give that
+    # subtopic as the image topic, leave this at raw. Values: raw, compressed, compressedDepth or zstd.
     image_transport: raw
     # auto is reliable while every publisher offers it, and best-effort otherwise. Values: auto, reliable
     # or best_effort.

@@ -4,6 +4,7 @@ import sys
 from pathlib import Path
 
 import pytest
+import torch
 from hypothesis import settings
 
 DATA = Path(os.environ.get("DEPTH_SR_DATA", Path(__file__).parents[2] / "shared/data"))
@@ -12,12 +13,21 @@ settings.register_profile("seeded", derandomize=True, deadline=None, max_example
 settings.load_profile("seeded")
 
 
-@pytest.fixture(scope="session", params=["cpu", "cuda"])
-def device(request):
-    import torch
+DEVICES = ["cpu", "cuda"] if torch.cuda.is_available() else ["cpu"]
 
-    if request.param == "cuda" and not torch.cuda.is_available():
-        pytest.skip("no CUDA device")
+
+def pytest_collection_modifyitems(items):
+    """Tests marked `cuda` exist only where there is a GPU, so that a skip always means something is amiss."""
+    if "cuda" not in DEVICES:
+        items[:] = [item for item in items if not item.get_closest_marker("cuda")]
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "cuda: collected only where torch finds a GPU")
+
+
+@pytest.fixture(scope="session", params=DEVICES)
+def device(request):
     return request.param
 
 

@@ -118,7 +118,8 @@ class PipelineNode(Node):
             topic = preset.topic if name == "image" else info_topic_beside(self._inputs["image"].topic)
         transport = self._stream.image_transport
         if name in _CAMERA_IMAGES and transport != "raw" and not is_compressed_topic(topic):
-            return f"{topic}/{transport if name == 'image' else 'compressed'}"
+            is_misfit = transport == "compressedDepth" and name != "image"  # it carries only depth
+            return f"{topic}/{'compressed' if is_misfit else transport}"
         return topic
 
     def _change_settings(self, values: dict[str, Any]) -> None:
@@ -193,9 +194,8 @@ class PipelineNode(Node):
         status = DiagnosticStatus(
             level=bytes([level]), name=self.get_fully_qualified_name(), message=message, hardware_id=device
         )
-        status.values = [
-            KeyValue(key=key, value=value) for key, value in (values | {"device": device}).items()
-        ]
+        values |= {"device": device} | self._pipeline.diagnostics()
+        status.values = [KeyValue(key=key, value=value) for key, value in values.items()]
         report = DiagnosticArray(status=[status])
         report.header.stamp = self.get_clock().now().to_msg()
         self._diagnostics.publish(report)

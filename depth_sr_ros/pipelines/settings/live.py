@@ -13,8 +13,9 @@ class StreamSettings(Settings):
 
     image_transport: str = setting(
         "raw",
-        "Read camera images from this subtopic. A topic that already ends so needs no setting.",
-        choices=("raw", "compressed", "compressedDepth"),
+        "Read camera images from the subtopic of this name, such as IMAGE/compressedDepth. If you give "
+        "that subtopic as the image topic, leave this at raw.",
+        choices=("raw", "compressed", "compressedDepth", "zstd"),
     )
     input_reliability: str = setting(
         "auto",
