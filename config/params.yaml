@@ -24,15 +24,32 @@
     scale: auto
     # The depth model: sensor, clean, paper or a model file.
     model: sensor
-    # Preset for a driver's topic and geometry. Values: none, realsense, azure_kinect, orbbec, openni2,
-    # pmd, ifm, depthai, zed or gazebo.
+    # Preset for a driver's topic, geometry and unit. Values: none, realsense, azure_kinect, orbbec,
+    # openni2, pmd, ifm, depthai, zed, gazebo, blaze, safevisionary2 or maixsense.
     camera: none
-    # One count of 16-bit depth, in and out. Float depth is in metres. Values: a number from 1e-06 to 1 m.
-    depth_unit: 0.001
-    # What pixels mean to the cloud: rectified (Z, by P), distorted (Z, by K and D) or radial (distance
-    # along the ray, by K and D). auto is the preset's; else rectified if D is zero, R is a rotation or
-    # the topic is named as rectified; else distorted. Values: auto, rectified, distorted or radial.
+    # One count of 16-bit depth. auto reads the unit that a recording states, else the preset's, else
+    # millimetres, and writes millimetres. A number holds for the output too, unless there is an offset.
+    # Values: auto or a number from 1e-06 to 1 m.
+    depth_unit: auto
+    # Added to every reading of 16-bit depth. auto is the preset's, or else 0. Values: auto or a number
+    # from -100 to 100 m.
+    depth_offset: auto
+    # What 1.0 means in float depth: 0.001 for millimetres. auto is metres, and refuses a frame whose
+    # median is over 150. Float output is always in metres. Values: auto or a number from 1e-06 to 1 m.
+    float_unit: auto
+    # How pixels become points. rectified: the image has no lens distortion, and holds depth along the
+    # optical axis. distorted: it holds the same depth, but still has the distortion that CameraInfo
+    # describes. radial: it has that distortion, and holds the distance from the camera to each point.
+    # auto takes the preset's. With no preset it takes distorted if CameraInfo has distortion, unless that
+    # is a stereo camera's or the topic's name has the word rect; otherwise rectified. Values: auto,
+    # rectified, distorted or radial.
     geometry: auto
+    # Four numbers in the input's pixels, FX FY CX CY, for an undistorted camera whose CameraInfo is
+    # missing or wrong. They take its place.
+    intrinsics: ''
+    # Use the CameraInfo even if it seems to belong to another resolution or camera, as for an image that
+    # was cropped far off its centre. Values: true or false.
+    trust_camera_info: false
     # The cloud takes every nth output pixel along each axis. Values: a whole number from 1 to 64.
     cloud_stride: 1
     # Nearer depth is left out of the cloud. Values: a number from 0 to 10000 m.

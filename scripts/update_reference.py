@@ -53,10 +53,13 @@ def settings_table(settings):
 
 
 def tables():
-    presets = [[f"`{name}`", each.driver, f"`{each.topic}`", each.geometry] for name, each in CAMERAS.items()]
+    presets = [
+        [f"`{name}`", each.driver, f"`{each.topic}`", each.geometry, f"{1000 * each.unit:.3g} mm"]
+        for name, each in CAMERAS.items()
+    ]
     return {
         name: settings_table(group) for name, group in (GROUPS | {"launch": LAUNCH_ARGUMENTS}).items()
-    } | {"presets": table(["`camera:=`", "Driver", "Depth topic", "Geometry"], presets)}
+    } | {"presets": table(["`camera:=`", "Driver", "Depth topic", "Geometry", "16-bit unit"], presets)}
 
 
 def params_file():

@@ -8,7 +8,7 @@ import sys
 from collections.abc import Callable, Collection, Iterable, Sequence
 from pathlib import Path
 
-from depth_sr_ros.atomic import refuse_existing
+from depth_sr_ros.atomic import note_input, refuse_existing
 from depth_sr_ros.errors import InputError
 from depth_sr_ros.files.formats import image_files, is_bag
 
@@ -22,7 +22,6 @@ def add_format(parser: argparse.ArgumentParser, suffixes: Collection[str], defau
 
 
 def input_files(path: Path, suffixes: Collection[str]) -> list[Path]:
-    os.environ.setdefault("OPENCV_LOG_LEVEL", "SILENT")  # or a damaged file gets its lines before ours
     if path.exists() and is_bag(path):
         raise InputError(f"{path} is a bag; `depth-sr replay` takes those")
     return image_files(path, suffixes)
@@ -46,11 +45,11 @@ def output_files(
 
 def check_outputs(inputs: Iterable[Path], outputs: Iterable[Path], overwrite: bool) -> None:
     """Raise before any work if an output would replace an input, another output or, unasked, a file."""
-    read, written = {path.resolve() for path in inputs}, set()
+    for path in inputs:
+        note_input(path)
+    written = set()
     for output in outputs:
-        place = output.resolve()
-        if place in read:
-            raise InputError(f"{output} is also an input; write the result elsewhere")
+        place = os.path.realpath(output)
         if place in written:
             raise InputError(f"two results would both be written to {output}")
         refuse_existing(output, overwrite)
@@ -65,7 +64,7 @@ def run_batch(inputs: Sequence[Path], convert: Callable[[int], None], target: Pa
     for index, path in enumerate(tqdm(inputs, unit="file", leave=False, disable=len(inputs) == 1 or None)):
         try:
             convert(index)
-        except InputError as error:
+        except (InputError, PermissionError) as error:
             reason = str(error) if str(path) in str(error) else f"{path}: {error}"
             if len(inputs) == 1:
                 raise InputError(reason) from error

@@ -7,6 +7,7 @@ restoring it. Stereo gets the density kept at each threshold, and with --truth t
 from __future__ import annotations
 
 import argparse
+import os
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -54,7 +55,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     keep_freed_memory()
     tune_libraries()
-    folder = args.output or Path(f"{args.input.resolve().stem}_report")
+    recording = Path(os.path.realpath(args.input))
+    folder = args.output or Path(f"{recording.stem}_report")
     html, json = folder / "report.html", folder / "report.json"
     if folder.is_file():
         raise InputError(f"{folder} is a file, but --output names a folder")
@@ -77,7 +79,7 @@ def run(args: argparse.Namespace) -> None:
     body = [element("p", f"Warning: {warning}.", class_="note") for warning in warnings]
     body += [part for _, section in studies.values() for part in section.elements()]
     with atomic_output(html, args.overwrite) as page, atomic_output(json, args.overwrite) as data:
-        page.write_bytes(page_bytes(f"depth_sr_ros on {args.input.resolve().name}", body))
+        page.write_bytes(page_bytes(f"depth_sr_ros on {recording.name}", body))
         data.write_bytes(
             json_bytes({"version": __version__, "bag": str(args.input), "problems": bag.problems, **figures})
         )
@@ -121,7 +123,7 @@ def _studies(bag: Bag, args: argparse.Namespace) -> dict[str, tuple[Study, Secti
         studies["depth"] = depth_study, depth_section(depth_study)
     if choice.stereo:
         job = start_job(bag, choice.stereo, stereo)
-        stereo_study = StereoStudy(job, None if for_depth else truth, args.frames, depth.depth_unit)
+        stereo_study = StereoStudy(job, None if for_depth else truth, args.frames, depth)
         stereo_study.run(bag)
         studies["stereo"] = stereo_study, stereo_section(stereo_study)
     return studies

@@ -10,6 +10,12 @@ from pathlib import Path
 
 from depth_sr_ros.atomic import refuse_existing
 from depth_sr_ros.cli.options import add_model_scale, add_overwrite, model_scale
+from depth_sr_ros.errors import InputError
+
+_OTHER_FORMATS = (
+    *(".onnx", ".ort", ".engine", ".trt", ".plan", ".tflite", ".pb", ".h5", ".keras", ".xml", ".blob"),
+    *(".mlmodel", ".mlpackage", ".rknn", ".hef", ".pt2", ".pte", ".safetensors", ".npz"),
+)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -20,6 +26,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    if args.output.suffix.lower() in _OTHER_FORMATS:
+        raise InputError(
+            f"export writes only TorchScript, and {args.output.suffix} names another format; "
+            f"use {args.output.with_suffix('.pt')}"
+        )
     refuse_existing(args.output, args.overwrite)
 
     from depth_sr_ros.depth.methods import find_models

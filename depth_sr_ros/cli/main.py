@@ -7,12 +7,17 @@ and other slow libraries inside `run`, so that `--help` appears at once.
 from __future__ import annotations
 
 import argparse
+import os
+import signal
 import sys
-from collections.abc import Sequence
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from importlib import import_module
 from typing import NoReturn
 
 from depth_sr_ros import __version__
+from depth_sr_ros.atomic import inputs_protected
 from depth_sr_ros.errors import InputError
 
 COMMANDS = {
@@ -56,13 +61,34 @@ def _parser(words: Sequence[str]) -> argparse.ArgumentParser:
     return parser
 
 
+@contextmanager
+def _unwinding_on_signals() -> Iterator[None]:
+    """Have SIGTERM and SIGHUP end a command as Ctrl-C does, so that its scratch files are removed."""
+    in_main_thread = threading.current_thread() is threading.main_thread()
+    numbers = (signal.SIGTERM, signal.SIGHUP) if in_main_thread else ()
+    fatal = [number for number in numbers if signal.getsignal(number) == signal.SIG_DFL]  # not under nohup
+    for number in fatal:
+        signal.signal(number, lambda received, _: sys.exit(128 + received))
+    try:
+        yield
+    finally:
+        for number in fatal:
+            signal.signal(number, signal.SIG_DFL)
+
+
 def main(argv: Sequence[str] | None = None) -> int:
     words = sys.argv[1:] if argv is None else argv
+    # The libraries read these when they are imported.
+    os.environ.setdefault("OPENCV_LOG_LEVEL", "SILENT")  # or a damaged file gets its lines before ours
+    if not sys.stderr.isatty():
+        os.environ.setdefault("TQDM_DISABLE", "1")
     args = _parser(words).parse_args(words)
     try:
-        args.run(args)
-    except (InputError, OSError) as error:
-        print(f"depth-sr: error: {' '.join(str(error).splitlines())}", file=sys.stderr)
+        with _unwinding_on_signals(), inputs_protected():
+            args.run(args)
+    except (InputError, OSError, MemoryError) as error:
+        cause = " ".join(str(error).splitlines()) or "out of memory"
+        print(f"depth-sr: error: {cause}", file=sys.stderr)
         return 1
     except KeyboardInterrupt:
         return 130

@@ -15,6 +15,8 @@ from depth_sr_ros.cli.options import add_overwrite
 from depth_sr_ros.errors import InputError
 from depth_sr_ros.tuning import keep_freed_memory, tune_libraries
 
+_ON_REQUEST = ("points", "edges")  # each is an option, and the last word of the topics that it adds
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.epilog = "Example: depth-sr replay my_bag sharp_bag --points"
@@ -41,19 +43,33 @@ def run(args: argparse.Namespace) -> None:
     from depth_sr_ros.replay.run import replay
 
     settings = chosen_settings(args)
-    if args.output.resolve() in (args.input.resolve(), *args.input.resolve().parents):
-        raise InputError(f"{args.output} holds the input; write the result elsewhere")
-    check_bag_output(args.output, args.overwrite)
-    left_out = {f"upsampled/{name}" for name in ("points", "edges") if not getattr(args, name)}
+    asked = [name for name in _ON_REQUEST if getattr(args, name)]
     with Bag(args.input) as bag:
+        check_bag_output(args.output, args.overwrite)
         jobs = start_jobs(bag, choose_sources(bag, chosen_topics(args), *settings), *settings)
+        outputs = [output for job in jobs for output in job.pipeline.outputs]
+        for name in asked:
+            if not _named(name, outputs):
+                raise InputError(f"--{name} needs depth images, and none are being processed")
+        left_out = [output for name in _ON_REQUEST if name not in asked for output in _named(name, outputs)]
         storage = args.storage or ("sqlite3" if bag.is_sqlite3 and sqlite3_can_write(args.output) else "mcap")
         with write_bag(args.output, storage, args.overwrite) as writer:
             written = replay(bag, jobs, writer, left_out, args.namespace or "")
     for problem in bag.problems:
         print(f"warning: {problem}; what was readable is kept", file=sys.stderr)
+    for topic in bag.topics:
+        if not topic.is_ros:
+            cause = f"it is {topic.serialization}, which a ROS 2 bag cannot play"
+            print(f"warning: {topic.name} is not copied: {cause}", file=sys.stderr)
+    for name in asked:
+        if not _named(name, written):
+            print(f"warning: --{name} was asked for, but no frame gave any", file=sys.stderr)
     for job in jobs:
         for warning in job.warnings():
             print(f"warning: {warning}", file=sys.stderr)
         print(job.summary())
     print(f"wrote {args.output} with the input's topics and {', '.join(written)}")
+
+
+def _named(last_word: str, topics: list[str]) -> list[str]:
+    return [topic for topic in topics if topic.rpartition("/")[2] == last_word]

@@ -11,7 +11,7 @@ from depth_sr_ros.errors import InputError
 WHOLE_NUMBER_SUFFIXES = (".png", ".pgm")
 MAP_SUFFIXES = (*WHOLE_NUMBER_SUFFIXES, ".tif", ".tiff", ".pfm", ".npy")
 CAMERA_SUFFIXES = (*MAP_SUFFIXES, ".jpg", ".jpeg", ".bmp", ".ppm")
-BAG_SUFFIXES = (".mcap", ".db3", ".bag", ".mcap.zstd", ".db3.zstd", ".bag.active")
+BAG_SUFFIXES = (".mcap", ".db3", ".bag", ".mcap.zstd", ".db3.zstd", ".mcap.zst", ".db3.zst", ".bag.active")
 
 
 def files_in(folder: Path, suffixes: Collection[str]) -> list[Path]:

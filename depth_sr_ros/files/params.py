@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 import yaml
 
+from depth_sr_ros.atomic import note_input
 from depth_sr_ros.errors import InputError
 
 _MARKER = "ros__parameters"
@@ -30,6 +31,7 @@ def read_params(path: Path) -> list[Parameter]:
     """Every parameter in the file, in order. A repeated section adds to the earlier one, as in ROS."""
     if path.stat().st_size > _MAX_BYTES:
         raise InputError(f"{path} is over {_MAX_BYTES >> 20} MiB, too large for a params file")
+    note_input(path)
     content = path.read_bytes()
     if not content.strip():
         raise InputError(f"{path} is empty")
@@ -88,7 +90,9 @@ def _parameter(keys: tuple[str, ...], node: yaml.Node) -> Parameter:
         )
     marker = keys.index(_MARKER)
     section = "/" + "/".join(key.strip("/") for key in keys[:marker]).lstrip("/")
-    value = node.value if isinstance(node, yaml.ScalarNode) else ["..."]
+    value = node.value
+    if isinstance(node, yaml.SequenceNode):
+        value = [each.value if isinstance(each, yaml.ScalarNode) else "..." for each in node.value]
     if node.tag.endswith(":bool"):
         value = yaml.SafeLoader.bool_values.get(str(value).lower(), value)
     return Parameter(section, ".".join(keys[marker + 1 :]), value, node.start_mark.line + 1)

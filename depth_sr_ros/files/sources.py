@@ -10,7 +10,7 @@ import numpy as np
 
 from depth_sr_ros.errors import InputError
 from depth_sr_ros.files.formats import image_files, is_bag
-from depth_sr_ros.files.images import MILLIMETRE, read_depth
+from depth_sr_ros.files.images import read_depth
 
 
 def depth_frames(
@@ -18,19 +18,20 @@ def depth_frames(
 ) -> Iterator[np.ndarray]:
     """(H, W) float32 metres, NaN where invalid, from an image file, a folder of them or a bag.
 
-    `unit` is as for `read_depth`. `topic` is needed only for a bag with several depth topics.
+    `unit` is as for `read_depth`, and overrules the one that a bag states.
+    `topic` is needed only for a bag with several depth topics.
     A bag's bad frames are skipped and counted on stderr.
     """
     path = Path(path)
     if is_bag(path):
-        yield from _bag_frames(path, unit or MILLIMETRE, topic)
+        yield from _bag_frames(path, unit, topic)
     elif topic:
         raise InputError(f"--topic is for bags, and {path} is not one")
     else:
         yield from (read_depth(file, unit) for file in image_files(path))
 
 
-def _bag_frames(path: Path, unit: float, name: str | None) -> Iterator[np.ndarray]:
+def _bag_frames(path: Path, unit: float | None, name: str | None) -> Iterator[np.ndarray]:
     # Imported here: image files need neither rosbags nor numba, which take a second to load.
     from depth_sr_ros.files.bags.reader import Bag
     from depth_sr_ros.files.bags.topics import depth_topic
@@ -40,7 +41,7 @@ def _bag_frames(path: Path, unit: float, name: str | None) -> Iterator[np.ndarra
         topic, read, skipped, reason = depth_topic(bag, name, "--topic"), 0, 0, "no message is whole"
         for entry in bag.entries([topic]):
             try:
-                metres, _ = decode_depth(entry.message(), unit)
+                metres, _ = decode_depth(entry.message(), unit, float_unit=unit)
             except InputError as error:
                 skipped, reason = skipped + 1, str(error)
                 continue

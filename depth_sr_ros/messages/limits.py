@@ -6,6 +6,7 @@ from depth_sr_ros.errors import InputError
 
 MAX_PIXELS = 4096 * 4096
 MAX_CHANNELS = 1024
+UNIT_LIMITS = (1e-6, 1.0)  # metres per stored value of depth
 
 
 def check_size(height: int, width: int) -> None:

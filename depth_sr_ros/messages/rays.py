@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from functools import lru_cache
+import threading
 
 import numpy as np
 from numba import njit
@@ -10,35 +10,61 @@ from numba import njit
 from depth_sr_ros.errors import InputError
 from depth_sr_ros.messages.camera import Camera
 
-_PINHOLE_MODELS = ("plumb_bob", "rational_polynomial", "")
-_COEFFICIENTS = 8
+# SICK's: k1 and k2 lead from the pixel to its ray, where ROS's lead from the ray to its pixel.
+UNDISTORTING_MODEL = "undistorting_polynomial"
+_MODELS = ("plumb_bob", "rational_polynomial", "equidistant", UNDISTORTING_MODEL)
+_COEFFICIENTS = 14  # OpenCV's: k1 k2 p1 p2 k3 k4 k5 k6, four for a thin prism, two for a tilted sensor
 _NEWTON_STEPS = 30
 _TOLERANCE = 1e-7  # in focal lengths
-_NUDGE = 1e-6
+_NUDGE = 1e-6  # the step of the finite differences
+_CACHE_BYTES = 256 << 20  # twenty cameras of a megapixel
+_CACHE_ENTRIES = 64
+
+_cache: dict[tuple[Camera, str, int], np.ndarray] = {}  # the most recently used last
+_cache_lock = threading.Lock()
 
 
-@lru_cache(maxsize=1)
 def pixel_rays(camera: Camera, geometry: str, stride: int = 1) -> np.ndarray:
     """(H, W, 3) float32 for every `stride`th pixel: a pixel's value times its ray is its point.
 
     `geometry` is "rectified" (values are Z; uses P), "distorted" (Z; uses K and D) or "radial"
     (distance along the ray; uses K and D). Rays are NaN where the lens model has no inverse.
+    The array is cached, so do not write to it.
     """
+    key = camera, geometry, stride
+    with _cache_lock:
+        rays = _cache.pop(key) if key in _cache else _traced(*key)
+        while _cache and (
+            len(_cache) >= _CACHE_ENTRIES or sum(each.nbytes for each in _cache.values()) > _CACHE_BYTES
+        ):
+            del _cache[next(iter(_cache))]
+        _cache[key] = rays
+    return rays
+
+
+def _traced(camera: Camera, geometry: str, stride: int) -> np.ndarray:
     rectified = geometry == "rectified"
     matrix = camera.projection if rectified else np.reshape(camera.k, (3, 3))
-    xs = (np.arange(0, camera.width, stride) - matrix[0, 2]) / matrix[0, 0]
-    ys = (np.arange(0, camera.height, stride) - matrix[1, 2]) / matrix[1, 1]
-    fisheye = not rectified and camera.distortion_model == "equidistant"
+    model = "plumb_bob" if rectified else camera.distortion_model
     given = np.trim_zeros(np.array(() if rectified else camera.d), "b")
-    known = fisheye or camera.distortion_model in _PINHOLE_MODELS
-    if len(given) > (_COEFFICIENTS if known else 0):
+    if len(given) > (_COEFFICIENTS if model in _MODELS else 0):
         raise InputError(
-            f"the distortion model {camera.distortion_model[:40]!r} with {len(camera.d)} coefficients is not "
+            f"the distortion model {model[:40]!r} with {len(camera.d)} coefficients is not "
             "supported; use plumb_bob, rational_polynomial or equidistant"
         )
-    rays = np.empty((len(ys), len(xs), 3), np.float32)
-    _trace(xs, ys, np.pad(given, (0, _COEFFICIENTS - len(given))), fisheye, geometry == "radial", rays)
+    d = np.pad(given, (0, _COEFFICIENTS - len(given)))
+    to_sensor = np.linalg.inv(np.triu(matrix[:, :3]) @ _tilt(d[12], d[13]))
+    rays = np.empty((-(-camera.height // stride), -(-camera.width // stride), 3), np.float32)
+    _trace(
+        to_sensor, stride, d, model == "equidistant", model == UNDISTORTING_MODEL, geometry == "radial", rays
+    )
     return rays
+
+
+def _tilt(about_x: float, about_y: float) -> np.ndarray:
+    """The homography onto a sensor that is tilted by these angles, as OpenCV defines it."""
+    cos_x, sin_x, cos_y, sin_y = np.cos(about_x), np.sin(about_x), np.cos(about_y), np.sin(about_y)
+    return np.array([[cos_x, 0, 0], [-sin_x * sin_y, cos_y, 0], [sin_y, -cos_y * sin_x, cos_y * cos_x]])
 
 
 @njit(cache=True, error_model="numpy")
@@ -50,14 +76,14 @@ def _distort(x: float, y: float, d: np.ndarray, fisheye: bool) -> tuple[float, f
         return x * gain, y * gain
     gain = (1 + r2 * (d[0] + r2 * (d[1] + r2 * d[4]))) / (1 + r2 * (d[5] + r2 * (d[6] + r2 * d[7])))
     return (
-        x * gain + 2 * d[2] * x * y + d[3] * (r2 + 2 * x * x),
-        y * gain + d[2] * (r2 + 2 * y * y) + 2 * d[3] * x * y,
+        x * gain + 2 * d[2] * x * y + d[3] * (r2 + 2 * x * x) + r2 * (d[8] + r2 * d[9]),
+        y * gain + d[2] * (r2 + 2 * y * y) + 2 * d[3] * x * y + r2 * (d[10] + r2 * d[11]),
     )
 
 
 @njit(cache=True, error_model="numpy")
 def _undistort(seen_x: float, seen_y: float, d: np.ndarray, fisheye: bool) -> tuple[float, float]:
-    # Newton's method: OpenCV's five fixed-point steps end pixels away in a wide lens's corners.
+    # Newton's method. OpenCV's iteration is slower, and returns a ray where the lens model has none.
     x, y = seen_x, seen_y
     for _ in range(_NEWTON_STEPS):
         u, v = _distort(x, y, d, fisheye)
@@ -77,11 +103,21 @@ def _undistort(seen_x: float, seen_y: float, d: np.ndarray, fisheye: bool) -> tu
 
 @njit(cache=True, nogil=True, error_model="numpy")
 def _trace(
-    xs: np.ndarray, ys: np.ndarray, d: np.ndarray, fisheye: bool, radial: bool, rays: np.ndarray
+    to_sensor: np.ndarray,
+    stride: int,
+    d: np.ndarray,
+    fisheye: bool,
+    undistorting: bool,
+    radial: bool,
+    rays: np.ndarray,
 ) -> None:
-    for row in range(len(ys)):
-        for column in range(len(xs)):
-            x, y = _undistort(xs[column], ys[row], d, fisheye)
+    for row in range(rays.shape[0]):
+        for column in range(rays.shape[1]):
+            u, v = column * stride, row * stride
+            w = to_sensor[2, 0] * u + to_sensor[2, 1] * v + to_sensor[2, 2]
+            x = (to_sensor[0, 0] * u + to_sensor[0, 1] * v + to_sensor[0, 2]) / w
+            y = (to_sensor[1, 0] * u + to_sensor[1, 1] * v + to_sensor[1, 2]) / w
+            x, y = _distort(x, y, d, False) if undistorting else _undistort(x, y, d, fisheye)
             z = 1.0
             if fisheye:
                 angle = np.hypot(x, y)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import contextlib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from typing import Any, TypeVar
 
@@ -23,6 +23,7 @@ class Setting:
     choices: tuple[Any, ...] = ()
     unit: str = ""
     live: bool = False  # may be changed while a node runs
+    takes_list: bool = False  # text that may be given as a list of its words
 
     @property
     def allowed(self) -> str:
@@ -35,18 +36,26 @@ class Setting:
 
     def parse(self, name: str, value: Any) -> Any:
         """`value`, typed or as text, in this setting's type. Raises InputError if it is not allowed."""
+        if self.takes_list and isinstance(value, Sequence) and not isinstance(value, str):
+            value = " ".join(map(str, value))
         text = spelled(value).strip().lower()
         for choice in self.choices:
             if text in (spelled(choice).lower(), f"{choice}.0"):
                 return choice
         if self.limits:
-            with contextlib.suppress(ValueError):
-                number = float(text)
+            with contextlib.suppress(ValueError, ZeroDivisionError):
+                numerator, slash, denominator = text.partition("/")  # such as 1/5000
+                number = float(numerator) / (float(denominator) if slash else 1)
                 if self.limits[0] <= number <= self.limits[1] and self.kind(number) == number:
                     return self.kind(number)
         elif not self.choices and isinstance(value, str):
             return value
         raise InputError(f"{name} must be {self.allowed}, not {value!r}")
+
+
+def unless_auto(value: float | str) -> float | None:
+    """The number of a setting that may also be auto."""
+    return None if isinstance(value, str) else value
 
 
 def spelled(value: Any) -> str:

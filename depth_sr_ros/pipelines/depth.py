@@ -3,25 +3,23 @@
 from __future__ import annotations
 
 import math
-import re
 from collections.abc import Collection
 
 import numpy as np
 
 from depth_sr_ros.depth.upsampler import Upsampler
 from depth_sr_ros.errors import InputError
-from depth_sr_ros.messages.camera import Camera, decode_camera, encode_camera
+from depth_sr_ros.messages.camera import Camera, encode_camera
 from depth_sr_ros.messages.cloud import depth_to_points, encode_cloud
-from depth_sr_ros.messages.depth import DEPTH_ENCODINGS, decode_depth, encode_depth
+from depth_sr_ros.messages.depth import DEPTH_ENCODINGS, encode_depth
 from depth_sr_ros.messages.images import encode_image
 from depth_sr_ros.messages.rvl import decode_rvl
 from depth_sr_ros.messages.types import CAMERA_INFO, IMAGE, POINT_CLOUD, Header, header_of
 from depth_sr_ros.pipelines.base import Frame, Outputs, Pipeline, Warn
-from depth_sr_ros.pipelines.cameras import CAMERAS
+from depth_sr_ros.pipelines.depth_input import DepthInput
 from depth_sr_ros.pipelines.settings import DepthSettings
 
 DEPTH, INFO, POINTS, EDGES = (f"upsampled/{name}" for name in ("image", "camera_info", "points", "edges"))
-_RECTIFIED_NAME = re.compile(r"(^|[/_])rect(ified)?($|[/_])")
 _ONE_HOLE_AS_RVL = b"\1\0\0\0\1\0\0\0\0\0\0\x10"
 
 
@@ -35,24 +33,37 @@ class DepthPipeline(Pipeline[DepthSettings]):
         self.upsampler = Upsampler(settings.scale, settings.model, settings.device)
         self.device = self.upsampler.device
 
+    @property
+    def source(self) -> DepthInput:
+        """How the input is read, with the settings and the topic of this moment."""
+        return DepthInput(self.settings, self.sources.get("image", ""), self.warn)
+
     def process(self, frame: Frame, wanted: Collection[str]) -> Outputs:
-        settings, header = self.settings, header_of(frame["image"])
-        metres, encoding = decode_depth(frame["image"], settings.depth_unit, settings.byte_order)
-        scale = self.upsampler.scale_for(*metres.shape)
-        if DEPTH in wanted or EDGES in wanted or (POINTS in wanted and self._camera(metres.shape)):
+        source, header = self.source, header_of(frame["image"])
+        metres, encoding = source.decode(frame["image"])
+
+        result = None
+        if DEPTH in wanted or EDGES in wanted:
             result = self.upsampler(metres, edges=EDGES in wanted)
-        else:
-            result = None
-        if result and DEPTH in wanted:
-            yield DEPTH, encode_depth(result.depth, header, encoding, settings.depth_unit)
+            if DEPTH in wanted:
+                yield DEPTH, encode_depth(result.depth, header, encoding, source.output_unit)
+            if EDGES in wanted and result.edges is not None:
+                yield EDGES, encode_image(result.edges, header)
+        if INFO not in wanted and POINTS not in wanted:
+            return
+
         # Looked up only now, because drivers send the info just after its image.
-        camera = self._camera(metres.shape) if INFO in wanted or (result and POINTS in wanted) else None
-        if camera and INFO in wanted:
-            yield INFO, encode_camera(camera.scaled(scale), header)
-        if result and result.edges is not None:
-            yield EDGES, encode_image(result.edges, header)
-        if result and camera and POINTS in wanted:
-            yield from self._cloud(result.depth, camera.scaled(scale), header)
+        try:
+            camera = source.camera(self._infos.get("camera_info"), metres.shape, header.frame_id)
+        except InputError as error:
+            self.warn(f"{error}; {INFO} and {POINTS} are left out")
+            return
+        camera = camera.scaled(self.upsampler.scale_for(*metres.shape))
+        if INFO in wanted:
+            yield INFO, encode_camera(camera, header)
+        if POINTS in wanted:
+            result = result or self.upsampler(metres, edges=False)
+            yield from self._cloud(result.depth, *source.optics(camera, header.frame_id), header)
 
     def warm_up(self) -> None:
         self.upsampler.warm_up()
@@ -62,31 +73,12 @@ class DepthPipeline(Pipeline[DepthSettings]):
         depth_to_points(metres, Camera.pinhole(2, 2, 1, 1, 0, 0))
         decode_rvl(_ONE_HOLE_AS_RVL)
 
-    def _camera(self, shape: tuple[int, ...]) -> Camera | None:
-        info = self._infos.get("camera_info")
-        try:
-            if info is None:
-                raise InputError("no CameraInfo has come")
-            return decode_camera(info, shape)
-        except InputError as error:
-            self.warn(f"{error}; {INFO} and {POINTS} are left out")
-            return None
-
-    def _cloud(self, metres: np.ndarray, camera: Camera, header: Header) -> Outputs:
+    def _cloud(self, metres: np.ndarray, camera: Camera, geometry: str, header: Header) -> Outputs:
         settings = self.settings
         reach = (settings.min_range, settings.max_range or math.inf)
         try:
-            points = depth_to_points(metres, camera, self._geometry(camera), settings.cloud_stride, reach)
+            points = depth_to_points(metres, camera, geometry, settings.cloud_stride, reach)
         except InputError as error:
             self.warn(f"{error}; {POINTS} is left out")
         else:
             yield POINTS, encode_cloud(points, header)
-
-    def _geometry(self, camera: Camera) -> str:
-        if self.settings.geometry != "auto":
-            return self.settings.geometry
-        if self.settings.camera in CAMERAS:
-            return CAMERAS[self.settings.camera].geometry
-        has_lens = any(camera.d) or camera.distortion_model == "equidistant"
-        named_rectified = _RECTIFIED_NAME.search(self.sources.get("image", ""))
-        return "distorted" if has_lens and not (camera.is_rotated or named_rectified) else "rectified"

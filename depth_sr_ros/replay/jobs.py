@@ -74,7 +74,8 @@ def _depth_sources(survey: Survey, named: Sources, settings: DepthSettings) -> S
         image = only_one(of_preset or found, "depth", "--depth")
     if image is None:
         return {}
-    return _present({"image": image, "camera_info": named.get("camera_info") or survey.camera_info_of(image)})
+    info = named.get("camera_info") or survey.camera_info_of(image) or survey.camera_info_by_frame(image)
+    return _present({"image": image, "camera_info": info})
 
 
 def _stereo_sources(survey: Survey, named: Sources, settings: ConfidenceSettings) -> Sources:
@@ -125,7 +126,7 @@ class Job:
         for name in pipeline.required:
             if name not in sources:
                 raise InputError(f"these settings need a {name} topic; name it with {_option(name)}")
-        self.pipeline = pipeline
+        self.pipeline, self._bag_problems = pipeline, bag.problems
         self.sources = {name: topic for name, topic in sources.items() if name in pipeline.inputs}
         self.main_topic = sources[pipeline.required[0]]
         self.done = self._seen = self.skipped = 0
@@ -192,7 +193,7 @@ class Job:
         if not self.done:
             topics = [*(self.sources[name] for name in self.pipeline.required), *partners]
             names = " and ".join(topic.name for topic in topics)
-            reason = next(iter(self._reasons), "their stamps never match")
+            reason = next(iter([*self._reasons, *self._bag_problems]), "their stamps never match")
             raise InputError(f"no frame of {names} could be used: {reason}")
 
     def warnings(self) -> list[str]:

@@ -18,9 +18,8 @@ if TYPE_CHECKING:
 
 def entries_with_progress(bag: Bag, topics: Collection[Topic], progress: bool = True) -> Iterator[Entry]:
     total = sum(topic.count for topic in topics)
-    yield from tqdm(
-        bag.entries(topics), total=total, unit="msg", leave=False, delay=0.5, disable=not progress
-    )
+    disable = None if progress else True  # None leaves it to whether stderr is a terminal
+    yield from tqdm(bag.entries(topics), total=total, unit="msg", leave=False, delay=0.5, disable=disable)
 
 
 def replay(
@@ -31,14 +30,15 @@ def replay(
     namespace: str = "",
     progress: bool = True,
 ) -> list[str]:
-    """Write every message of `bag`, and the jobs' outputs but those `left_out`. Returns the new topics.
+    """Write every ROS message of `bag`, and the jobs' outputs but those `left_out`. Returns the new topics.
 
     A result is recorded at the time of its input, and keeps the input's header.
     """
     prefix = f"/{namespace}/" if namespace else "/"
     wanted = {job: [name for name in job.pipeline.outputs if name not in left_out] for job in jobs}
     results = {prefix + name for names in wanted.values() for name in names}
-    for topic in bag.topics:
+    copied = [topic for topic in bag.topics if topic.is_ros]
+    for topic in copied:
         if topic.name in results:
             raise InputError(f"{bag.path} already has {topic.name}; put the results under a --namespace")
         writer.declare(topic)
@@ -51,10 +51,10 @@ def replay(
                     writer.write(prefix + name, time, message)
                     written.add(prefix + name)
 
-    for entry in entries_with_progress(bag, bag.topics, progress):
+    for entry in entries_with_progress(bag, copied, progress):
         for job in jobs:
             write_results(job, job.frames(entry))
-        writer.copy(*entry)
+        writer.copy(entry)
     for job in jobs:
         write_results(job, job.last_frames())
     if not written:

@@ -64,9 +64,8 @@ def _optimise(recipe: Recipe, run: Run, processes: ProcessGroup) -> dict[str, fl
     optimisers = recipe.optimisers(network)
     done = restore_checkpoint(run, network, optimisers)
     rates = [(group, group["lr"]) for optimiser in optimisers for group in optimiser.param_groups]
-    progress = tqdm(
-        range(done, run.steps), initial=done, total=run.steps, mininterval=1, disable=processes.rank > 0
-    )
+    disable = True if processes.rank > 0 else None  # None leaves it to whether stderr is a terminal
+    progress = tqdm(range(done, run.steps), initial=done, total=run.steps, mininterval=1, disable=disable)
     saved_at, figures = time.monotonic(), {}
     for step in progress:
         for group, rate in rates:

@@ -57,7 +57,7 @@ def contents(path):
 def copy(source, target, storage):
     with Bag(source) as bag, write_bag(target, storage) as writer:
         for entry in bag.entries():
-            writer.copy(*entry)
+            writer.copy(entry)
     return target
 
 

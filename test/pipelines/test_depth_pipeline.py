@@ -31,7 +31,7 @@ def test_outputs_keep_the_header_and_encoding_and_agree_with_each_other():
     pipeline = open_depth()
     pipeline.feed("camera_info", info(24, 32))
     outputs = pipeline.feed("image", image(SCENE, "mono16", second=7))
-    assert list(outputs) == [DEPTH, INFO, EDGES, POINTS]
+    assert list(outputs) == [DEPTH, EDGES, INFO, POINTS]
     assert all((out.header, out.height, out.width) == (header(7), 48, 64) for out in outputs.values())
     assert (outputs[DEPTH].encoding, outputs[EDGES].encoding) == ("mono16", "32FC1")
     z = points_of(outputs[POINTS])[..., 2]

@@ -8,17 +8,23 @@ import tempfile
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator
 from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 
 import yaml
 from rosbags import rosbag1, rosbag2
 from rosbags.interfaces import Connection
 
+from depth_sr_ros.atomic import note_input
 from depth_sr_ros.errors import InputError
-from depth_sr_ros.files.bags.scans import SCANS, Record, has_write_ahead_log, zstd
+from depth_sr_ros.files.bags.mcap import IndexedMcap, scan_mcap
+from depth_sr_ros.files.bags.packing import unpack, unpack_file
+from depth_sr_ros.files.bags.scans import Record, has_write_ahead_log, scan_ros1, scan_sqlite3
 from depth_sr_ros.files.formats import BAG_SUFFIXES, files_in, is_bag
 
 Note = Callable[[str], None]
+_SCANS = {".mcap": scan_mcap, ".db3": scan_sqlite3, ".bag": scan_ros1}
+_ROS1_COMPRESSIONS = {function: name for name, function in rosbag1.reader.decompressors.items()}
 
 
 def list_parts(path: Path, note: Note) -> list[Path]:
@@ -51,8 +57,9 @@ class Part:
     """One bag file. Damage ends its messages early, and is told to `note`."""
 
     def __init__(self, path: Path, resources: ExitStack, note: Note) -> None:
+        note_input(path)
         self._name, self._resources, self._note = path.name, resources, note
-        self._path = self._decompressed(path) if path.suffix == ".zstd" else path
+        self._path = self._decompressed(path) if path.suffix.lower() in (".zstd", ".zst") else path
         self.suffix = Path(self._path.name.lower().removesuffix(".active")).suffix
         if self.suffix == ".db3":
             self._path = self._whole_pages(self._path)
@@ -63,14 +70,17 @@ class Part:
         if not connections:
             return
         wanted = {connection.id for connection in connections}
-        records = self._indexed.messages(connections) if self._indexed else SCANS[self.suffix](self._path)
+        records = self._indexed.messages(connections) if self._indexed else _SCANS[self.suffix](self._path)
         yield from (record for record in self._until_damage(records) if record[0].id in wanted)
 
     def _until_damage(self, records: Iterator[Record]) -> Iterator[Record]:
         try:
             yield from records
         except Exception as error:  # damaged bytes surface as any error of any decoder
-            self._note(f"{self._name} is cut off or damaged ({str(error).rstrip('.')})")
+            self._note_damage(error)
+
+    def _note_damage(self, error: Exception) -> None:
+        self._note(f"{self._name} is cut off or damaged ({str(error).rstrip('.')})")
 
     def _scratch(self, name: str) -> Path:
         return Path(self._resources.enter_context(tempfile.TemporaryDirectory())) / name
@@ -89,17 +99,16 @@ class Part:
 
     def _decompressed(self, path: Path) -> Path:
         plain = self._scratch(path.stem)
-        with zstd.open(path) as source, plain.open("wb") as target:
-            try:
-                shutil.copyfileobj(source, target)
-            except (EOFError, zstd.ZstdError):
-                self._note(f"{path.name} is cut off or damaged (it does not decompress to its end)")
+        if not unpack_file(path, plain):
+            self._note(f"{path.name} is cut off or damaged (it does not decompress to its end)")
         return plain
 
-    def _open_index(self) -> rosbag1.Reader | rosbag2.Reader | None:
+    def _open_index(self) -> IndexedMcap | rosbag1.Reader | rosbag2.Reader | None:
         if has_write_ahead_log(self._path):
             return None  # rosbags would pass over the log in silence
         try:
+            if self.suffix == ".mcap":
+                return IndexedMcap(self._path, self._note_damage)
             reader = rosbag1.Reader(self._path) if self.suffix == ".bag" else rosbag2.Reader(self._path)
             reader.open()
         except PermissionError:
@@ -107,13 +116,15 @@ class Part:
         except Exception:  # the scan finds out what is wrong, if anything is
             return None
         self._resources.callback(reader.close)
-        if self.suffix == ".mcap" and not any(chunk.channel_count for chunk in reader.storage.chunks):  # type: ignore[union-attr]
-            return None  # recorded without a message index, as the "fastwrite" preset does
+        if isinstance(reader, rosbag1.Reader):
+            for position, chunk in reader.chunks.items():
+                bounded = partial(unpack, compression=_ROS1_COMPRESSIONS[chunk.decompressor])
+                reader.chunks[position] = chunk._replace(decompressor=bounded)
         return reader
 
     def _count_by_scanning(self) -> list[Connection]:
         found, counts = {}, Counter[int]()
-        for connection, _, _ in self._until_damage(SCANS[self.suffix](self._path)):
+        for connection, _, _ in self._until_damage(_SCANS[self.suffix](self._path)):
             found[connection.id] = connection
             counts[connection.id] += 1
         return [connection._replace(msgcount=counts[key]) for key, connection in found.items()]

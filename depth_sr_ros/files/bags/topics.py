@@ -3,22 +3,23 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from itertools import islice
 
 from depth_sr_ros.errors import InputError
 from depth_sr_ros.files.bags.reader import Bag, Topic
-from depth_sr_ros.messages.depth import DEPTH_ENCODINGS
-from depth_sr_ros.messages.types import CAMERA_INFO, COMPRESSED_IMAGE, DISPARITY_IMAGE, IMAGE, is_compressed
+from depth_sr_ros.messages.depth import DEPTH_ENCODINGS, decode_depth
+from depth_sr_ros.messages.images import stated_encoding
+from depth_sr_ros.messages.types import CAMERA_INFO, COMPRESSED_IMAGE, DISPARITY_IMAGE, IMAGE, Message
+from depth_sr_ros.pipelines.cameras import info_topic_beside, without_transport
 
 PICTURES = (IMAGE, COMPRESSED_IMAGE)
 _MESSAGES_SAMPLED = 3  # more than one, since the first may be damaged
-_TRANSPORT = re.compile(r"/compressed(Depth)?$")
-_SIDES = (("left", "right"), ("infra1", "infra2"), ("cam0", "cam1"))
+_SIDES = (("left", "right"), ("infra1", "infra2"), ("cam0", "cam1"), ("Infrared_1", "Infrared_2"))
 # Cameras publish these in the same encodings as depth.
 _NOT_DEPTH = {"amplitude", "conf", "confidence", "disparity", "edges", "gray", "grey", "infra", "infrared"}
-_NOT_DEPTH |= {"intensity", "ir", "mono", "noise", "reflectivity", "thermal"}
+_NOT_DEPTH |= {"intensity", "ir", "mono", "noise", "reflectivity", "status", "thermal"}
 
 
 def _words(name: str) -> list[str]:
@@ -26,7 +27,7 @@ def _words(name: str) -> list[str]:
 
 
 def _uncompressed_name(topic: Topic) -> str:
-    return _TRANSPORT.sub("", topic.name)
+    return without_transport(topic.name)
 
 
 def _names(topics: Sequence[Topic]) -> str:
@@ -52,7 +53,9 @@ def only_one(topics: Sequence[Topic], kind: str, option: str) -> Topic | None:
 
 def nothing_found(bag: Bag, wanted: str, options: str) -> InputError:
     pictures = [topic for topic in bag.topics if topic.msgtype in PICTURES and topic.count]
-    hint = f"name one with {options}: {_names(pictures)}" if pictures else "it has no image topics"
+    hint = f"name one with {options}: {_names(pictures)}" if pictures else "it has no ROS image topics"
+    if foreign := [f"{topic.name} ({topic.serialization})" for topic in bag.topics if not topic.is_ros]:
+        hint += f"; these are not ROS messages: {', '.join(foreign)}"
     return InputError("; ".join([f"found no {wanted} in {bag.path}", hint, *bag.problems]))
 
 
@@ -88,7 +91,25 @@ class Survey:
         return next((topic for topic in found if not self._holds_depth(topic)), None)
 
     def camera_info_of(self, image: Topic) -> Topic | None:
-        return self.beside(image, "camera_info", CAMERA_INFO)
+        base = _uncompressed_name(image)
+        names = [
+            info_topic_beside(base),
+            f"{base}/camera_info",
+            f"{base.removesuffix('/image/data')}/info/camera_info",  # the RealSense SDK's
+        ]
+        infos = {topic.name: topic for topic in self._topics if topic.msgtype == CAMERA_INFO}
+        return next((infos[name] for name in names if name in infos), None)
+
+    def camera_info_by_frame(self, image: Topic) -> Topic | None:
+        """The only CameraInfo topic that names the image's frame, wherever it lies."""
+        frames = {message.header.frame_id for message in self._first_messages(image)} - {""}
+        found = [
+            topic
+            for topic in self._topics
+            if topic.msgtype == CAMERA_INFO
+            and any(message.header.frame_id in frames for message in self._first_messages(topic))
+        ]
+        return found[0] if len(found) == 1 else None
 
     def beside(self, topic: Topic, leaf: str, msgtype: str) -> Topic | None:
         """The topic called `leaf` in the namespace of `topic`."""
@@ -101,16 +122,23 @@ class Survey:
         telling = [word for word in words if word in _NOT_DEPTH or word in ("depth", "distance")]
         if telling and telling[-1] in _NOT_DEPTH:
             return False
-        for entry in islice(self._bag.entries([topic]), _MESSAGES_SAMPLED):
-            with suppress(InputError):
-                message = entry.message()
-                encoding = (
-                    message.format.partition(";")[0].strip() if is_compressed(message) else message.encoding
-                )
-                of_stereo_camera = encoding == "mono16" and not telling and {"left", "right"} & set(words)
-                if encoding in DEPTH_ENCODINGS and not of_stereo_camera:
+        for message in self._first_messages(topic):
+            label = stated_encoding(message)
+            if label == "mono16" and not telling and {"left", "right"} & set(words):
+                continue  # a stereo camera's image
+            if label in DEPTH_ENCODINGS:
+                return True
+            # Rarer encodings, and formats such as a bare "png", count only under a name that says depth.
+            if telling:
+                with suppress(InputError):
+                    decode_depth(message, float_unit=1)
                     return True
         return False
+
+    def _first_messages(self, topic: Topic) -> Iterator[Message]:
+        for entry in islice(self._bag.entries([topic]), _MESSAGES_SAMPLED):
+            with suppress(InputError):
+                yield entry.message()
 
 
 def depth_topic(bag: Bag, name: str | None, option: str) -> Topic:

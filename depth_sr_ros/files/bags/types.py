@@ -58,6 +58,9 @@ class Ros1Converter:
             self.store.register(
                 {name: body for name, body in old_store.fielddefs.items() if name not in known}
             )
+        # Each of these raises now, and not at the first message, if the definition names an unknown type.
+        old_store.get_msgdef(old_type)
+        self.store.get_msgdef(new_type)
         if is_same_wireformat(old_store, self.store, old_type, new_type):
             return new_type, partial(self.store.ros1_to_cdr, typename=new_type)
         stores = old_store, self.store

@@ -14,8 +14,8 @@ from rosbags.rosbag2.metadata import dump_qos_v8
 
 from depth_sr_ros.atomic import atomic_output, refuse_existing
 from depth_sr_ros.errors import InputError
-from depth_sr_ros.files.bags.reader import Topic
-from depth_sr_ros.files.bags.types import Serialised, describe, serialise, standard_types
+from depth_sr_ros.files.bags.reader import Entry, Topic
+from depth_sr_ros.files.bags.types import describe, serialise, standard_types
 from depth_sr_ros.files.formats import BAG_SUFFIXES
 
 _METADATA_VERSION = 8  # version 9 spells QoS in a way that Humble cannot read
@@ -33,8 +33,8 @@ class BagWriter:
             self._connections[key] = self._connect(topic)
         return self._connections[key]
 
-    def copy(self, topic: Topic, time: int, data: Serialised) -> None:
-        self._writer.write(self.declare(topic), time, data)
+    def copy(self, entry: Entry) -> None:
+        self._writer.write(self.declare(entry.topic), entry.time, entry.data)
 
     def write(self, name: str, time: int, message: Any) -> None:
         """Add a message of a standard type, recorded at `time` nanoseconds."""

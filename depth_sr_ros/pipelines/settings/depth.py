@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+import math
+import re
 from dataclasses import dataclass
 
 from depth_sr_ros.errors import InputError
+from depth_sr_ros.messages.limits import UNIT_LIMITS
 from depth_sr_ros.pipelines.cameras import CAMERAS
 from depth_sr_ros.pipelines.declaration import setting
 from depth_sr_ros.pipelines.settings.common import PipelineSettings
@@ -18,16 +21,55 @@ class DepthSettings(PipelineSettings):
         choices=("auto", 1, 2, 4),
     )
     model: str = setting("sensor", "The depth model: sensor, clean, paper or a model file.")
-    camera: str = setting("none", "Preset for a driver's topic and geometry.", choices=("none", *CAMERAS))
-    depth_unit: float = setting(
-        0.001, "One count of 16-bit depth, in and out. Float depth is in metres.", limits=(1e-6, 1), unit="m"
+    camera: str = setting(
+        "none", "Preset for a driver's topic, geometry and unit.", choices=("none", *CAMERAS)
+    )
+    depth_unit: float | str = setting(
+        "auto",
+        "One count of 16-bit depth. auto reads the unit that a recording states, else the preset's, else "
+        "millimetres, and writes millimetres. A number holds for the output too, unless there is an offset.",
+        kind=float,
+        limits=UNIT_LIMITS,
+        choices=("auto",),
+        unit="m",
+    )
+    depth_offset: float | str = setting(
+        "auto",
+        "Added to every reading of 16-bit depth. auto is the preset's, or else 0.",
+        kind=float,
+        limits=(-100, 100),
+        choices=("auto",),
+        unit="m",
+    )
+    float_unit: float | str = setting(
+        "auto",
+        "What 1.0 means in float depth: 0.001 for millimetres. auto is metres, and refuses a frame whose "
+        "median is over 150. Float output is always in metres.",
+        kind=float,
+        limits=UNIT_LIMITS,
+        choices=("auto",),
+        unit="m",
     )
     geometry: str = setting(
         "auto",
-        "What pixels mean to the cloud: rectified (Z, by P), distorted (Z, by K and D) or radial (distance "
-        "along the ray, by K and D). auto is the preset's; else rectified if D is zero, R is a rotation or "
-        "the topic is named as rectified; else distorted.",
+        "How pixels become points. rectified: the image has no lens distortion, and holds depth along the "
+        "optical axis. distorted: it holds the same depth, but still has the distortion that CameraInfo "
+        "describes. radial: it has that distortion, and holds the distance from the camera to each point. "
+        "auto takes the preset's. With no preset it takes distorted if CameraInfo has distortion, unless "
+        "that is a stereo camera's or the topic's name has the word rect; otherwise rectified.",
         choices=("auto", "rectified", "distorted", "radial"),
+    )
+    intrinsics: str = setting(
+        "",
+        "Four numbers in the input's pixels, FX FY CX CY, for an undistorted camera whose CameraInfo is "
+        "missing or wrong. They take its place.",
+        takes_list=True,
+    )
+    trust_camera_info: bool = setting(
+        False,
+        "Use the CameraInfo even if it seems to belong to another resolution or camera, as for an image "
+        "that was cropped far off its centre.",
+        live=True,
     )
     cloud_stride: int = setting(
         1, "The cloud takes every nth output pixel along each axis.", limits=(1, 64), live=True
@@ -43,3 +85,16 @@ class DepthSettings(PipelineSettings):
         super().__post_init__()
         if 0 < self.max_range <= self.min_range:
             raise InputError(f"max_range ({self.max_range:g}) must be above min_range ({self.min_range:g})")
+        self.pinhole()
+
+    def pinhole(self) -> tuple[float, ...]:
+        """`intrinsics` as (fx, fy, cx, cy); empty if there are none."""
+        try:
+            numbers = tuple(map(float, re.findall(r"[^\s,\[\]()]+", self.intrinsics)))
+        except ValueError:
+            numbers = (math.nan,)
+        if numbers and not (len(numbers) == 4 and all(map(math.isfinite, numbers)) and min(numbers[:2]) > 0):
+            raise InputError(
+                f"intrinsics must be FX FY CX CY, with FX and FY above 0, not {self.intrinsics!r}"
+            )
+        return numbers

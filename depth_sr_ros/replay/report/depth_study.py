@@ -15,7 +15,6 @@ from depth_sr_ros.depth.scales import SCALES
 from depth_sr_ros.depth.upsampler import Upsampler
 from depth_sr_ros.errors import InputError
 from depth_sr_ros.files.bags.reader import Topic
-from depth_sr_ros.messages.depth import decode_depth
 from depth_sr_ros.messages.types import Message
 from depth_sr_ros.pipelines.base import Frame
 from depth_sr_ros.pipelines.depth import DepthPipeline
@@ -52,6 +51,7 @@ class DepthStudy(Study):
         super().__init__(job, truth, most)
         assert isinstance(job.pipeline, DepthPipeline)
         self.settings, self.upsampler = job.pipeline.settings, job.pipeline.upsampler
+        self._source = job.pipeline.source
         self.methods = {**BASELINES, OURS: self.upsample}
         self._at_scale = cache(partial(Upsampler, model=self.settings.model, device=self.settings.device))
         self._warm: set[tuple[int, ...]] = set()
@@ -105,7 +105,7 @@ class DepthStudy(Study):
         }
 
     def _metres(self, message: Message) -> np.ndarray:
-        metres, _ = decode_depth(message, self.settings.depth_unit, self.settings.byte_order)
+        metres, _ = self._source.decode(message)
         metres[np.isinf(metres)] = np.nan
         return metres
 

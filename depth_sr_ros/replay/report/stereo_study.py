@@ -12,12 +12,13 @@ import numpy as np
 
 from depth_sr_ros.errors import InputError
 from depth_sr_ros.files.bags.reader import Topic
-from depth_sr_ros.messages.depth import decode_depth
 from depth_sr_ros.messages.disparity import Disparity, decode_disparity
 from depth_sr_ros.messages.images import decode_map
 from depth_sr_ros.messages.types import DISPARITY_IMAGE, Message
 from depth_sr_ros.pipelines.base import Frame
 from depth_sr_ros.pipelines.confidence import ConfidencePipeline
+from depth_sr_ros.pipelines.depth_input import DepthInput
+from depth_sr_ros.pipelines.settings import DepthSettings
 from depth_sr_ros.replay.jobs import Job
 from depth_sr_ros.replay.report.study import Scored, Study, mean
 from depth_sr_ros.scoring.sparsification import optimal_auc, scored_pixels, sparsification_curve
@@ -32,13 +33,13 @@ def _at_least(confidence: np.ndarray, thresholds: np.ndarray) -> np.ndarray:
 
 
 class StereoStudy(Study):
-    def __init__(self, job: Job, truth: Topic | None, most: int, depth_unit: float) -> None:
+    def __init__(self, job: Job, truth: Topic | None, most: int, depth: DepthSettings) -> None:
         super().__init__(job, truth, most)
         assert isinstance(job.pipeline, ConfidencePipeline)
         self.settings, self._estimator = job.pipeline.settings, job.pipeline.estimator
         given = self.settings.threshold
         self.threshold = given if self._estimator.can_filter(given) else None
-        self._depth_unit = depth_unit
+        self._true_depth = DepthInput(depth, truth.name if truth else "", job.pipeline.warn)
         self._totals: dict[str, np.ndarray] = {}
         job.pipeline.warm_up()
 
@@ -110,7 +111,7 @@ class StereoStudy(Study):
         if message.__msgtype__ == DISPARITY_IMAGE:
             pixels = decode_disparity(message).pixels
         elif disparity.focal_length * disparity.baseline > 0:
-            metres, _ = decode_depth(message, self._depth_unit)
+            metres, _ = self._true_depth.decode(message)
             pixels = np.where(
                 np.isfinite(metres), disparity.focal_length * disparity.baseline / metres, np.nan
             )
