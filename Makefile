@@ -6,10 +6,10 @@ OLDEST_VENV ?= .venv-oldest
 
 # A sourced ROS install brings rclpy, whose dependencies and torch (on a Jetson) are the system's.
 VENV_OPTIONS := $(if $(ROS_DISTRO),--system-site-packages)
-# ROS's own pytest plugins fail to load in a current pytest. A short spin leaves cores to child processes.
-PYTEST := env PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 GOMP_SPINCOUNT=10000
+# ROS's own pytest plugins fail to load in a current pytest. Threads that sleep leave cores to child processes.
+PYTEST := env PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 OMP_WAIT_POLICY=PASSIVE
 
-.PHONY: demo test lint test-oldest
+.PHONY: demo test lint test-oldest test-robots
 
 demo: $(VENV)/.installed
 	$(VENV)/bin/depth-sr demo --overwrite
@@ -26,17 +26,21 @@ lint: $(VENV)/.installed-for-tests
 test-oldest: $(OLDEST_VENV)/.installed
 	$(PYTEST) PYTHONPATH= $(OLDEST_VENV)/bin/python -m pytest -ra
 
+# The README's install on stand-ins for robots, such as ROBOTS="humble jazzy=/opt/python3.12/bin/python".
+test-robots:
+	$(PYTHON) scripts/try_robots.py $(ROBOTS)
+
 $(VENV)/bin/python:
 	$(PYTHON) -m venv $(VENV_OPTIONS) $(VENV)
 	$(VENV)/bin/python -m pip install --quiet 'pip>=23'
 
 $(VENV)/.installed: setup.py setup.cfg | $(VENV)/bin/python
-	$(VENV)/bin/python scripts/install_dependencies.py --quiet --extras ros
+	$(VENV)/bin/python scripts/install_dependencies.py --current-python --quiet --extras ros
 	$(VENV)/bin/python -m pip install --quiet --no-deps --editable .
 	touch $@
 
 $(VENV)/.installed-for-tests: $(VENV)/.installed
-	$(VENV)/bin/python scripts/install_dependencies.py --quiet --extras forests test lint
+	$(VENV)/bin/python scripts/install_dependencies.py --current-python --quiet --extras forests test lint
 	touch $@
 
 $(OLDEST_VENV)/.installed: test/oldest-requirements.txt

@@ -19,15 +19,16 @@
   <exec_depend>stereo_msgs</exec_depend>
 
   <exec_depend>python3-matplotlib</exec_depend>
-  <exec_depend>python3-numba</exec_depend>
   <exec_depend>python3-numpy</exec_depend>
   <exec_depend>python3-opencv</exec_depend>
+  <exec_depend>python3-pip</exec_depend>
   <exec_depend>python3-scipy</exec_depend>
   <exec_depend>python3-tqdm</exec_depend>
   <exec_depend>python3-yaml</exec_depend>
 
-  <!-- rosdep's torch key also installs torchvision, which replaces a torch that is already there, such as
-       a Jetson's. So scripts/install_dependencies.py installs these two, unless DEPTH_SR_ROSDEP_PIP=1. -->
+  <!-- scripts/install_dependencies.py installs numba, which Ubuntu 24.04 lacks, and these two, in a private
+       environment. rosdep would install them for the whole system, and its torch key brings torchvision,
+       which replaces a Jetson's torch. Set DEPTH_SR_ROSDEP_PIP=1 if you want that all the same. -->
   <exec_depend condition="$DEPTH_SR_ROSDEP_PIP == 1">python3-pytorch-pip</exec_depend>
   <exec_depend condition="$DEPTH_SR_ROSDEP_PIP == 1">python3-rosbags-pip</exec_depend>
 

@@ -8,7 +8,7 @@ import pytest
 PACKAGE = Path(__file__).parents[1] / "depth_sr_ros"
 LAYERS = [
     {"errors"},
-    {"atomic", "kernels", "tuning"},
+    {"atomic", "dependencies", "kernels", "tuning"},
     {"models"},
     {"depth"},
     {"matching"},
@@ -25,7 +25,7 @@ LAYERS = [
     {"evaluation"},
     {"demo"},
     {"cli"},
-    {"__main__"},
+    {"__main__", "executables"},
 ]
 LEVEL = {name: level for level, names in enumerate(LAYERS) for name in names}
 MODULES = [path for path in sorted(PACKAGE.rglob("*.py")) if path != PACKAGE / "__init__.py"]

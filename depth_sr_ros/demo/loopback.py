@@ -61,8 +61,12 @@ def private_environment(environment: Mapping[str, str]) -> dict[str, str]:
 
 
 def node_command(executable: str, namespace: str, parameters: Mapping[str, Any]) -> list[str]:
+    return [sys.executable, "-m", "depth_sr_ros.nodes", executable, *ros_arguments(namespace, parameters)]
+
+
+def ros_arguments(namespace: str, parameters: Mapping[str, Any]) -> list[str]:
     rules = {"__ns": namespace, "/diagnostics": f"{namespace}/diagnostics"}
-    command = [sys.executable, "-m", "depth_sr_ros.nodes", executable, "--ros-args"]
+    command = ["--ros-args"]
     for name, target in rules.items():
         command += ["-r", f"{name}:={target}"]
     for name, value in parameters.items():

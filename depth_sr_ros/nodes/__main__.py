@@ -2,6 +2,8 @@
 
 import sys
 
+from depth_sr_ros.dependencies import activate
 from depth_sr_ros.nodes.main import run
 
+activate()
 run(sys.argv[1])

@@ -1,4 +1,4 @@
-"""The nodes' executables: start-up, signals and exit."""
+"""A node's process: start-up, signals and exit."""
 
 from __future__ import annotations
 
@@ -9,23 +9,16 @@ import traceback
 from collections.abc import Callable
 from typing import NoReturn
 
+from depth_sr_ros.dependencies import advice_for
 from depth_sr_ros.errors import InputError
-from depth_sr_ros.nodes.environment import large_message_environment
+from depth_sr_ros.nodes.environment import (
+    free_dead_segments,
+    large_message_environment,
+    reason_against_profile,
+)
 from depth_sr_ros.tuning import keep_freed_memory, tune_libraries
 
 NO_ROS = 'this needs ROS 2: source its setup.bash, or run `pip install ".[ros]"` in the repository'
-
-
-def depth_sr_node() -> NoReturn:
-    run("depth_sr_node")
-
-
-def stereo_confidence_node() -> NoReturn:
-    run("stereo_confidence_node")
-
-
-def stereo_matcher_node() -> NoReturn:
-    run("stereo_matcher_node")
 
 
 def run(executable: str) -> NoReturn:
@@ -33,18 +26,20 @@ def run(executable: str) -> NoReturn:
     signals: list[int] = []
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda received, _: signals.append(received))
+    free_dead_segments()
+    no_profile = reason_against_profile(os.environ)
     os.environ.update(large_message_environment(os.environ))
     keep_freed_memory()
     tune_libraries()
     status = 1
     try:
-        _serve(executable, stopped=lambda: bool(signals))
+        _serve(executable, no_profile, stopped=lambda: bool(signals))
         status = 0
     except InputError as error:
         print(f"{executable}: error: {error}", file=sys.stderr)
-    except ModuleNotFoundError as error:
-        advice = NO_ROS if error.name == "rclpy" else "run scripts/install_dependencies.py"
-        print(f"{executable}: error: {error}; {advice}", file=sys.stderr)
+    except ImportError as error:
+        advice = f"{error}; {NO_ROS}" if error.name == "rclpy" else advice_for(error)
+        print(f"{executable}: error: {advice}", file=sys.stderr)
     except Exception:
         traceback.print_exc()
     sys.stdout.flush()
@@ -53,7 +48,7 @@ def run(executable: str) -> NoReturn:
     os._exit(status)
 
 
-def _serve(executable: str, stopped: Callable[[], bool]) -> None:
+def _serve(executable: str, no_profile: str | None, stopped: Callable[[], bool]) -> None:
     import rclpy
     from rclpy.signals import SignalHandlerOptions
 
@@ -64,6 +59,8 @@ def _serve(executable: str, stopped: Callable[[], bool]) -> None:
     except RuntimeError as error:  # a params file or a remapping that ROS cannot parse
         raise InputError(" ".join(str(error).split())) from error
     node = PipelineNode(executable)
+    if no_profile:
+        node.get_logger().warning(f"the Fast DDS profile for large messages is not loaded: {no_profile}")
     try:
         node.serve(stopped)
     finally:

@@ -1,6 +1,5 @@
 """The reference pages and the packaging must match the code."""
 
-import importlib.util
 import re
 import subprocess
 import sys
@@ -42,21 +41,3 @@ def test_the_generated_tables_are_current_and_complete():
 
 def test_package_xml_has_the_packages_version():
     assert ElementTree.parse(ROOT / "package.xml").findtext("version") == __version__
-
-
-def test_installing_keeps_what_is_new_enough_and_upgrades_the_rest():
-    spec = importlib.util.spec_from_file_location("installer", ROOT / "scripts/install_dependencies.py")
-    installer = importlib.util.module_from_spec(spec)
-    spec.loader.exec_module(installer)
-
-    def asked_of_pip(**present):
-        installer.installed_version = present.get
-        wanted = installer.what_to_install(installer.declared_requirements([]))
-        return [name for name in wanted if name.startswith(("numpy", "torch", "opencv"))]
-
-    assert asked_of_pip(numpy="1.21.5", torch="2.1.0a0+41361538.nv23.06", cv2="4.5.4") == ["numpy==1.21.5"]
-    assert asked_of_pip(numpy="1.19.0", torch="1.8.1") == [
-        "numpy>=1.21",
-        "opencv-python-headless>=4.5",
-        installer.TESTED_TORCH,
-    ]
