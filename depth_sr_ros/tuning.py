@@ -19,10 +19,13 @@ def keep_freed_memory() -> None:
 
 
 def tune_libraries() -> None:
-    """Defaults for a long run on a shared computer. They take effect only before torch is imported."""
-    # OpenMP threads spin 30 times longer by default, which on busy cores makes a frame 5 times slower.
-    if "OMP_WAIT_POLICY" not in os.environ:
-        os.environ.setdefault("GOMP_SPINCOUNT", "10000")
+    """Defaults for a long run on a shared computer. Each takes effect only before its library is imported."""
+    # An idle thread must sleep, not spin: it would hold the core that its partner, or another node, needs.
+    os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
+    os.environ.setdefault("NUMBA_THREADING_LAYER_PRIORITY", "omp tbb workqueue")  # TBB cannot be told so
+    os.environ.setdefault("OPENCV_THREAD_POOL_ACTIVE_WAIT_WORKER", "0")
+    os.environ.setdefault("OPENCV_THREAD_POOL_ACTIVE_WAIT_MAIN", "0")
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")  # its least: 2^4 cycles
     # torch keeps convolution kernels for every frame size that it has seen; a few sizes are enough.
     os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "256")
     os.environ.setdefault("LRU_CACHE_CAPACITY", "64")

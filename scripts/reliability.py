@@ -146,6 +146,37 @@ def overload(args):
     return worst < 2
 
 
+def cpu_seconds(child):
+    counters = Path(f"/proc/{child.process.pid}/stat").read_text().rpartition(")")[2].split()
+    return (int(counters[11]) + int(counters[12])) / os.sysconf("SC_CLK_TCK")
+
+
+def neighbour(args):
+    """Latency beside one busy process, over that on an idle machine; and a waiting node's load."""
+    ratios, loads = [], []
+    for width, height in args.sizes:
+        frame, rounds = wall(width, height), {"idle": [], "beside": []}
+        with loopback() as network:
+            child = network.start("depth_sr_node", {"threads": args.threads})
+            network.wait_ready(child)
+            node = LiveNode(network, frame, {"upsampled/image": IMAGE})
+            busy = network.spawn([sys.executable, "-c", "while True: pass"])
+            for _ in range(args.rounds):  # in turns, so that both see the same changes of the machine
+                for name, number in (("idle", signal.SIGSTOP), ("beside", signal.SIGCONT)):
+                    busy.process.send_signal(number)
+                    for _ in range(15):
+                        rounds[name].append(1000 * node(frame)[1])
+                        network.spin(0.02)
+            before = cpu_seconds(child)
+            network.spin(2)
+            loads.append((cpu_seconds(child) - before) / 2)
+        idle, beside = map(statistics.median, rounds.values())
+        ratios.append(beside / idle)
+        print(f"{width}x{height}: {idle:.1f} ms idle, {beside:.1f} ms beside it: {ratios[-1]:.2f}x")
+    print(f"without frames, the node takes {100 * max(loads):.0f} % of a core")
+    return max(ratios) <= 2 and max(loads) < 0.1
+
+
 def ip(*words):
     subprocess.run(["ip", *words], check=True)
 
@@ -220,7 +251,7 @@ def main():
     runs = parser.add_subparsers(required=True, metavar="RUN")
     parsers = {
         run: runs.add_parser(run.__name__, help=run.__doc__)
-        for run in (soak, growth, overload, hosts, rates, consume)
+        for run in (soak, growth, overload, neighbour, hosts, rates, consume)
     }
     for run, subparser in parsers.items():
         subparser.set_defaults(run=run)
@@ -233,6 +264,15 @@ def main():
     )
     parsers[growth].add_argument("--scale", type=int, choices=(1, 2, 4), help="default: auto")
     parsers[overload].add_argument("--size", type=int, nargs=2, default=(320, 240), help="width and height")
+    parsers[neighbour].add_argument(
+        "--sizes",
+        type=lambda text: tuple(map(int, text.split("x"))),
+        nargs="+",
+        default=[(160, 120), (848, 480)],
+        metavar="WIDTHxHEIGHT",
+    )
+    parsers[neighbour].add_argument("--threads", type=int, default=0, help="default: the node's")
+    parsers[neighbour].add_argument("--rounds", type=int, default=5)
     parsers[hosts].add_argument("--cuts", type=int, nargs="+", default=(6, 40), help="seconds without a link")
     parsers[consume].add_argument("namespace")
     args = parser.parse_args()
