@@ -1,20 +1,27 @@
-"""Starts the depth and confidence nodes. `--show-args` lists the arguments.
+"""Starts the depth node, the stereo node or both. `--show-args` lists the arguments.
 
 ros2 launch depth_sr_ros pipeline.launch.py image:=/camera/depth/image_raw
 """
 
-import os
-
-from launch.actions import DeclareLaunchArgument, OpaqueFunction, Shutdown
+from launch.actions import DeclareLaunchArgument, GroupAction, OpaqueFunction, Shutdown
+from launch.logging import get_logger
 from launch.substitutions import LaunchConfiguration
 from launch_ros.actions import Node
 
-from depth_sr_ros.nodes.environment import config_file, large_message_environment
-from depth_sr_ros.nodes.launch_plan import launch_arguments, parse_arguments, plan_nodes, rviz_remappings
+from depth_sr_ros.nodes.environment import config_file
+from depth_sr_ros.nodes.launch_plan import (
+    launch_arguments,
+    misspelt_arguments,
+    parse_arguments,
+    plan_nodes,
+    rviz_remappings,
+)
 from launch import LaunchDescription
 
 
 def start_nodes(context):
+    for warning in misspelt_arguments(context.launch_configurations):
+        get_logger("depth_sr_ros").warning(warning)
     given = parse_arguments({name: LaunchConfiguration(name).perform(context) for name in launch_arguments()})
     respawn = given.get("respawn", False)
     nodes = [
@@ -25,7 +32,6 @@ def start_nodes(context):
             namespace=given.get("namespace", ""),
             parameters=plan.parameters,
             remappings=plan.remappings,
-            additional_env=large_message_environment(os.environ),
             output="screen",
             respawn=respawn,
             respawn_delay=2.0,
@@ -51,4 +57,5 @@ def generate_launch_description():
         DeclareLaunchArgument(name, default_value="", description=description)
         for name, description in launch_arguments().items()
     ]
-    return LaunchDescription([*arguments, OpaqueFunction(function=start_nodes)])
+    # Outside a group, our empty defaults would replace those of every launch file that is included later.
+    return LaunchDescription([GroupAction([*arguments, OpaqueFunction(function=start_nodes)])])

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import logging
+import sys
 import threading
 import time
 import traceback
@@ -21,12 +23,13 @@ from rclpy.qos_overriding_options import QoSOverridingOptions
 from depth_sr_ros.errors import InputError
 from depth_sr_ros.messages.types import COMPRESSED_IMAGE, IMAGE, Message
 from depth_sr_ros.nodes.conversion import ros_class, to_ros
-from depth_sr_ros.nodes.health import Health
+from depth_sr_ros.nodes.health import STALE, Health
 from depth_sr_ros.nodes.parameters import declare_settings, misspelt_parameters, on_change
 from depth_sr_ros.nodes.subscriptions import AdaptiveSubscription
+from depth_sr_ros.nodes.topics import by_transport, remapped_names, with_infos
 from depth_sr_ros.nodes.waiting import explain_silence
 from depth_sr_ros.nodes.worker import Worker
-from depth_sr_ros.pipelines.cameras import CAMERAS, info_topic_beside, is_compressed_topic
+from depth_sr_ros.pipelines.cameras import CAMERAS, is_compressed_topic
 from depth_sr_ros.pipelines.settings import NODE_SETTINGS, StreamSettings
 
 if TYPE_CHECKING:
@@ -35,7 +38,19 @@ if TYPE_CHECKING:
 _LOOK_AROUND = 0.2  # seconds between looks at the publishers, and at the stop signal
 _REPORT = 1.0
 _OUTPUT_HISTORY = 2
-_CAMERA_IMAGES = ("image", "left/image_rect", "right/image_rect")
+
+
+class LogForwarder(logging.Handler):
+    """Hands the library's warnings, such as that it has given up on the GPU, to ROS's log."""
+
+    def __init__(self, log: Callable[[str], object]) -> None:
+        super().__init__(logging.WARNING)
+        self.last = ""
+        self._log = log
+
+    def emit(self, record: logging.LogRecord) -> None:
+        self.last = record.getMessage()
+        self._log(self.last)
 
 
 class PipelineNode(Node):
@@ -50,6 +65,9 @@ class PipelineNode(Node):
         self._outputs: dict[str, Publisher] = {}
         self._publishing = threading.Lock()
         self._explained = ""
+        self._health = Health()
+        self._fallbacks = LogForwarder(self.get_logger().warning)
+        logging.getLogger("depth_sr_ros").addHandler(self._fallbacks)
 
     def serve(self, stopped: Callable[[], bool]) -> None:
         """Run until `stopped()`. Raises InputError for bad parameters, or what broke the worker."""
@@ -93,8 +111,8 @@ class PipelineNode(Node):
                 qos_overriding_options=QoSOverridingOptions.with_default_policies(),
             )
         self._diagnostics = self.create_publisher(DiagnosticArray, "/diagnostics", 1)
-        for name, message_type in self._pipeline.inputs.items():
-            topic = self._input_topic(name)
+        for name, topic in self._input_topics().items():
+            message_type = self._pipeline.inputs[name]
             compressed = message_type == IMAGE and is_compressed_topic(topic)
             self._inputs[name] = AdaptiveSubscription(
                 self,
@@ -102,6 +120,7 @@ class PipelineNode(Node):
                 COMPRESSED_IMAGE if compressed else message_type,
                 partial(self._receive, name),
                 self._stream.input_reliability,
+                self._health.lose if name == self._pipeline.required[0] else None,
             )
         self._follow_publishers()
         on_change(self, self._change_settings)
@@ -111,16 +130,16 @@ class PipelineNode(Node):
         topics = ", ".join(source.topic for source in self._inputs.values())
         self.get_logger().info(f"ready on {self._pipeline.device}, reading {topics}")
 
-    def _input_topic(self, name: str) -> str:
-        topic = self.resolve_topic_name(name)
-        preset = CAMERAS.get(getattr(self._settings, "camera", ""))
-        if preset and topic == self.resolve_topic_name(name, only_expand=True):
-            topic = preset.topic if name == "image" else info_topic_beside(self._inputs["image"].topic)
-        transport = self._stream.image_transport
-        if name in _CAMERA_IMAGES and transport != "raw" and not is_compressed_topic(topic):
-            is_misfit = transport == "compressedDepth" and name != "image"  # it carries only depth
-            return f"{topic}/{'compressed' if is_misfit else transport}"
-        return topic
+    def _input_topics(self) -> dict[str, str]:
+        expand = partial(self.resolve_topic_name, only_expand=True)
+        resolved = {name: self.resolve_topic_name(name) for name in self._pipeline.inputs}
+        # A rule that maps a name to its usual topic leaves no trace in ROS, but is the user's word too.
+        ruled = set(map(expand, remapped_names(sys.argv)))
+        named = {name: topic for name, topic in resolved.items() if topic != expand(name) or topic in ruled}
+        if preset := CAMERAS.get(getattr(self._settings, "camera", "")):
+            named.setdefault("image", preset.topic)
+        topics = resolved | with_infos(named)
+        return {name: by_transport(name, topics[name], self._stream.image_transport) for name in resolved}
 
     def _change_settings(self, values: dict[str, Any]) -> None:
         settings, stream = (
@@ -150,12 +169,18 @@ class PipelineNode(Node):
             if self._worker.offer((frame, time.monotonic())):
                 self._health.count("dropped")
 
+    def _wanted(self) -> list[str]:
+        return [name for name, output in self._outputs.items() if output.get_subscription_count()]
+
     def _compute(self, job: tuple[Frame, float]) -> None:
         frame, arrived = job
         with self._publishing:
-            wanted = [name for name, output in self._outputs.items() if output.get_subscription_count()]
-        if not wanted:
-            return
+            wanted = self._wanted()
+        if wanted:
+            with self._health.computing():
+                self._publish_outputs(frame, wanted, arrived)
+
+    def _publish_outputs(self, frame: Frame, wanted: list[str], arrived: float) -> None:
         published = False
         try:
             for name, message in self._pipeline.process(frame, wanted):
@@ -180,9 +205,9 @@ class PipelineNode(Node):
             self.get_logger().warning(text)
 
     def _report(self) -> None:
-        level, message, values = self._health.status(self._stream.stale_after)
+        level, message, values = self._health.status(self._stream.stale_after, bool(self._wanted()))
         explanation = ""
-        if self._health.silence > self._stream.stale_after:
+        if level == STALE and self._health.silence > self._stream.stale_after:
             joined = [name for name in self._pipeline.optional if self._inputs[name].has_publisher]
             awaited = [self._inputs[name] for name in (*self._pipeline.required, *joined)]
             explanation = explain_silence(self, awaited)
@@ -194,7 +219,7 @@ class PipelineNode(Node):
         status = DiagnosticStatus(
             level=bytes([level]), name=self.get_fully_qualified_name(), message=message, hardware_id=device
         )
-        values |= {"device": device} | self._pipeline.diagnostics()
+        values |= {"device": device, "last fallback": self._fallbacks.last} | self._pipeline.diagnostics()
         status.values = [KeyValue(key=key, value=value) for key, value in values.items()]
         report = DiagnosticArray(status=[status])
         report.header.stamp = self.get_clock().now().to_msg()

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from difflib import get_close_matches
 from typing import Any
 
 from rcl_interfaces.msg import FloatingPointRange, IntegerRange, ParameterDescriptor, SetParametersResult
@@ -11,6 +10,7 @@ from rclpy.node import Node
 from rclpy.parameter import Parameter
 
 from depth_sr_ros.errors import InputError
+from depth_sr_ros.nodes.spelling import near_misses
 from depth_sr_ros.pipelines.declaration import Setting, SettingsT
 from depth_sr_ros.pipelines.settings import ALL_SETTINGS
 
@@ -28,12 +28,7 @@ def declare_settings(node: Node, group: type[SettingsT]) -> SettingsT:
 
 def misspelt_parameters(node: Node) -> list[str]:
     """A warning for each given parameter that no node has but that is close to one."""
-    unknown = [name for name in node.get_parameters_by_prefix("") if name not in ALL_SETTINGS]
-    return [
-        f"the parameter {name} does not exist and is ignored; did you mean {meant}?"
-        for name in unknown
-        for meant in get_close_matches(name, ALL_SETTINGS, n=1, cutoff=0.7)
-    ]
+    return near_misses("parameter", node.get_parameters_by_prefix(""), ALL_SETTINGS)
 
 
 def on_change(node: Node, apply: Callable[[dict[str, Any]], None]) -> None:

@@ -3,7 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import partial
+from typing import Any
 
+from rclpy.impl.implementation_singleton import rclpy_implementation
 from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 
@@ -20,17 +23,26 @@ class AdaptiveSubscription:
     """Reliable while every publisher is, because best-effort loses most large frames; else best-effort.
 
     CameraInfo is also transient-local while every publisher is, to get one that was latched long ago.
+    `on_loss` is given the topic and a number of messages that were sent and never came.
     """
 
     def __init__(
-        self, node: Node, topic: str, message_type: str, callback: Callable[[Message], None], reliability: str
+        self,
+        node: Node,
+        topic: str,
+        message_type: str,
+        callback: Callable[[Message], None],
+        reliability: str,
+        on_loss: Callable[[str, int], None] | None = None,
     ) -> None:
         self.topic = topic
         self.message_type = message_type
         self.has_publisher = False
+        self.is_reliable = True
         self._node = node
         self._callback = callback
         self._reliability = reliability
+        self._on_loss = on_loss
         self._policies: tuple[bool, bool] | None = None
         self._subscription: Subscription | None = None
         self.follow_publishers()
@@ -53,13 +65,22 @@ class AdaptiveSubscription:
     def _subscribe(self, reliable: bool, latched: bool) -> None:
         if self._subscription:
             self._node.destroy_subscription(self._subscription)
+        self.is_reliable = reliable
         qos = QoSProfile(
             depth=_HISTORY,
             reliability=ReliabilityPolicy.RELIABLE if reliable else ReliabilityPolicy.BEST_EFFORT,
             durability=DurabilityPolicy.TRANSIENT_LOCAL if latched else DurabilityPolicy.VOLATILE,
         )
-        # rclpy's warning of incompatible QoS is only true where the user fixed the reliability.
-        events = SubscriptionEventCallbacks(use_default_callbacks=self._reliability != "auto")
-        self._subscription = self._node.create_subscription(
-            ros_class(self.message_type), self.topic, self._callback, qos, event_callbacks=events
+        subscribe = partial(
+            self._node.create_subscription, ros_class(self.message_type), self.topic, self._callback, qos
         )
+        # rclpy's warning of incompatible QoS is only true where the user fixed the reliability.
+        events = partial(SubscriptionEventCallbacks, use_default_callbacks=self._reliability != "auto")
+        try:
+            self._subscription = subscribe(event_callbacks=events(message_lost=self._count_loss))
+        except rclpy_implementation.UnsupportedEventTypeError:  # not every middleware tells of losses
+            self._subscription = subscribe(event_callbacks=events())
+
+    def _count_loss(self, event: Any) -> None:
+        if self._on_loss and event.total_count_change:
+            self._on_loss(self.topic, event.total_count_change)

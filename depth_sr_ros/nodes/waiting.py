@@ -19,7 +19,12 @@ def explain_silence(node: Node, awaited: Sequence[AdaptiveSubscription]) -> str:
     topics = " and ".join(source.topic for source in missing or awaited)
     if not missing:
         unmatched = ", or their stamps never match" if len(awaited) > 1 else ""
-        return f"waiting for {topics}: a publisher exists, but no message comes{unmatched}"
+        lossy = (
+            ""
+            if all(source.is_reliable for source in awaited)
+            else "; best-effort can lose every large frame"
+        )
+        return f"waiting for {topics}: a publisher exists, but no message comes{unmatched}{lossy}"
     if missing[0].message_type == DISPARITY_IMAGE:
         kind, types = "disparity", {DISPARITY_IMAGE}
     else:

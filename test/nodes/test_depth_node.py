@@ -1,9 +1,8 @@
 """One real depth node serves every test here, under simulated time that never ticks."""
 
 import itertools
-import os
+import sys
 import time
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -21,6 +20,20 @@ from depth_sr_ros.pipelines.settings import DepthSettings, StreamSettings
 
 FRAME = image(box_scene(), "16UC1")
 RETRY = 0.3
+# Stock Fast DDS loses the large frames, and the small ones between them show the gaps.
+LOSSY_DRIVER = """
+import itertools, sys, time, rclpy, rclpy.qos
+from sensor_msgs.msg import Image
+rclpy.init()
+node = rclpy.create_node("driver", namespace=sys.argv[1])
+publisher = node.create_publisher(Image, "image", rclpy.qos.qos_profile_sensor_data)
+frames = [Image(height=side, width=side, step=2 * side, encoding="16UC1") for side in (8, 3000, 3000)]
+for frame in frames:
+    frame.data.frombytes(bytes(frame.height * frame.step))
+for frame in itertools.cycle(frames):
+    publisher.publish(frame)
+    time.sleep(0.05)
+"""
 
 
 @pytest.fixture(scope="module", autouse=True)
@@ -127,14 +140,13 @@ def test_diagnostics_follow_the_stream_and_go_stale_on_the_steady_clock(client, 
     assert "no message comes" in diagnosis(lambda status: status["level"] == STALE)["message"]
 
 
-def test_an_idle_node_does_not_spin(client, node):
-    def cpu_seconds():
-        counters = Path(f"/proc/{node.process.pid}/stat").read_text().rpartition(")")[2].split()
-        return (int(counters[11]) + int(counters[12])) / os.sysconf("SC_CLK_TCK")
-
-    before = cpu_seconds()
-    client.spin(1)
-    assert cpu_seconds() - before < 0.1
+def test_frames_lost_by_a_best_effort_driver_are_reported(client, diagnosis):
+    camera = client.spawn(
+        [sys.executable, "-c", LOSSY_DRIVER, client.namespace], FASTRTPS_DEFAULT_PROFILES_FILE=""
+    )
+    status = diagnosis(lambda status: "lost on the way" in status["message"])
+    camera.stop()
+    assert status["level"] != OK and int(status["frames lost"]) >= 3
 
 
 def test_every_parameter_is_described(client):

@@ -35,6 +35,71 @@ def test_rates_latency_and_levels_follow_the_events():
     assert health.status(2).level == ERROR
 
 
+def stream(health, clock, frames, period, pairs=1, outcome="published"):
+    """Frames of which every `pairs`-th is complete."""
+    for index in range(frames):
+        clock.now += period
+        health.count("received")
+        if index % pairs == 0:
+            health.count("paired")
+            with health.computing():
+                health.count(outcome) if outcome == "published" else health.note(outcome, "bad")
+
+
+def test_a_hung_worker_is_no_overload_and_slow_work_is_no_hang():
+    clock = Clock()
+    health = Health(clock)
+
+    def overload(seconds):
+        for _ in range(10 * seconds):
+            clock.now += 0.1
+            for event in ("received", "paired", "dropped"):
+                health.count(event)
+        return health.status(2)
+
+    with health.computing():
+        assert overload(1).level == WARN
+        assert overload(3)[:2] == (ERROR, "the worker may be hung: it has been on one frame for 4 s")
+        clock.now += 5
+        assert health.status(2).level == ERROR  # also once the input has stopped
+    with health.computing():
+        assert "faster than they are computed" in overload(9).message
+
+
+@pytest.mark.parametrize("period", [0.03, 0.5])
+def test_a_stream_that_is_mostly_unpaired_or_lost_is_not_ok_until_it_recovers(period):
+    clock = Clock()
+    health = Health(clock)
+    stream(health, clock, 120, period, pairs=3)
+    level, message, _ = health.status(2)
+    assert level == WARN and "of the frames go unpaired" in message
+    for _ in range(120):
+        health.lose("/cam/image", 4)
+        stream(health, clock, 1, period)
+    level, message, values = health.status(2)
+    assert (level, values["frames lost"]) == (WARN, "480")
+    assert "% of the frames are lost on the way from /cam/image" in message
+    stream(health, clock, 120, period)
+    health.lose("/cam/image", 1)
+    health.count("received")  # its partner is still on the way
+    assert health.status(2)[:2] == (OK, "running")
+
+
+def test_a_slow_cameras_verdict_holds_between_its_frames():
+    clock = Clock()
+    health = Health(clock)
+    stream(health, clock, 3, period=5)
+    clock.now += 4.9
+    level, message, values = health.status(10)
+    assert (level, message, values["output rate (Hz)"]) == (OK, "running", "0.2")
+    assert health.status(10, subscribed=False).message.startswith("idle")
+    level, message, _ = health.status(2)
+    assert level == STALE and "every 5.0 s; raise stale_after" in message
+    stream(health, clock, 2, period=5, outcome="error")
+    clock.now += 4.9
+    assert health.status(10).level == ERROR
+
+
 def test_each_kind_of_error_is_logged_once_in_ten_seconds():
     clock = Clock()
     health = Health(clock)

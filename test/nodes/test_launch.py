@@ -1,13 +1,14 @@
 import shutil
 import subprocess
+from pathlib import Path
 
 import pytest
 from driver_messages import box_scene, image, info, stereo_pair
 
 from depth_sr_ros import InputError
 from depth_sr_ros.messages.types import CAMERA_INFO, IMAGE, POINT_CLOUD
-from depth_sr_ros.nodes.environment import large_message_environment
-from depth_sr_ros.nodes.launch_plan import parse_arguments, plan_nodes, rviz_remappings
+from depth_sr_ros.nodes.environment import config_file
+from depth_sr_ros.nodes.launch_plan import misspelt_arguments, parse_arguments, plan_nodes, rviz_remappings
 
 
 def plan(**texts):
@@ -15,12 +16,12 @@ def plan(**texts):
 
 
 def test_one_topic_argument_is_enough():
-    depth, confidence = plan(image="/tof/depth/image_raw", scale="")
+    (depth,) = plan(image="/tof/depth/image_raw", scale="")
     assert dict(depth.remappings) == {
         "image": "/tof/depth/image_raw",
         "camera_info": "/tof/depth/camera_info",
     }
-    assert (depth.parameters, confidence.parameters, confidence.remappings) == ([], [], [])
+    assert depth.parameters == []
 
 
 def test_arguments_reach_their_nodes_typed_and_after_the_params_file(tmp_path):
@@ -42,9 +43,49 @@ def test_arguments_reach_their_nodes_typed_and_after_the_params_file(tmp_path):
     }
 
 
-def test_either_node_can_be_left_out():
-    assert [node.executable for node in plan(confidence="false")] == ["depth_sr_node"]
-    assert [node.executable for node in plan(depth="false")] == ["stereo_confidence_node"]
+@pytest.mark.parametrize(
+    ("line", "started"),
+    [
+        ("", "depth stereo"),
+        ("device:=cpu namespace:=robot use_sim_time:=true", "depth stereo"),
+        ("image:=/tof/depth device:=cpu", "depth"),
+        ("camera:=realsense", "depth"),
+        ("scale:=2", "depth"),
+        ("image:=/tof/depth confidence:=true", "depth stereo"),
+        ("image:=/tof/depth threshold:=0.5", "depth stereo"),
+        ("disparity:=/stereo/disparity", "stereo"),
+        ("matcher:=true rviz:=true", "depth stereo"),
+        ("matcher:=true depth:=true", "depth stereo"),
+        ("confidence:=false", "depth"),
+        ("depth:=false", "stereo"),
+        ("depth:=false scale:=2", "stereo"),
+    ],
+)
+def test_only_the_nodes_that_the_arguments_are_for_start(line, started):
+    plans = plan(**dict(word.split(":=") for word in line.split()))
+    assert [node.executable.partition("_")[0] for node in plans] == started.split()
+
+
+def test_a_params_file_asks_for_a_node_only_by_changing_its_settings(tmp_path):
+    assert len(plan(image="/tof/depth", params_file=str(config_file("params.yaml")))) == 1
+    file = tmp_path / "robot.yaml"
+    file.write_bytes(
+        "\ufeffrobot:\r\n  stereo_confidence_node:\r\n    ros__parameters: {matcher: true}".encode()
+    )
+    assert len(plan(image="/tof/depth", params_file=str(file))) == 2
+    file.write_text("a: [")
+    with pytest.raises(InputError, match=r"robot\.yaml is not YAML"):
+        plan(params_file=str(file))
+
+
+@pytest.mark.parametrize(
+    ("namespace", "topic"), [("", "depth/image"), ("a", "depth/image"), ("a", "/a/depth/image")]
+)
+def test_the_stereo_nodes_depth_is_read_raw_whatever_the_cameras_send(namespace, topic):
+    pair = {"left": "/l/image", "right": "/r/image", "matcher": "true", "image_transport": "compressed"}
+    depth, stereo = plan(**pair, namespace=namespace, image=topic)
+    assert dict(depth.remappings)["camera_info"] == topic.replace("image", "camera_info")
+    assert [node.parameters[0]["image_transport"] for node in (depth, stereo)] == ["raw", "compressed"]
 
 
 @pytest.mark.parametrize("argument", [{"scale": "3"}, {"camera": "webcam"}, {"params_file": "/no/such.yaml"}])
@@ -57,15 +98,31 @@ def test_rviz_shows_the_presets_topic():
     assert rviz_remappings({"camera": "depthai"}) == [("image", "/oak/stereo/image_raw")]
 
 
-def test_the_large_message_profile_never_replaces_the_users(monkeypatch):
-    monkeypatch.setattr("depth_sr_ros.nodes.environment._SHARED_MEMORY_NEEDED", 0)
-    assert large_message_environment({})["FASTRTPS_DEFAULT_PROFILES_FILE"].endswith(
-        "fastdds_large_images.xml"
+def test_a_near_miss_is_pointed_out_and_a_parents_arguments_are_not():
+    names = ["sclae", "Image", "scale", "use_namespace", "camera_name", "map", "autostart", "ros_namespace"]
+    assert misspelt_arguments(names) == [
+        "the launch argument sclae does not exist and is ignored; did you mean scale?",
+        "the launch argument Image does not exist and is ignored; did you mean image?",
+    ]
+
+
+def test_our_defaults_do_not_reach_a_later_include():
+    pytest.importorskip("launch_ros")
+    from launch.actions import DeclareLaunchArgument, IncludeLaunchDescription, OpaqueFunction
+
+    from launch import LaunchDescription, LaunchService
+
+    seen = {}
+    ours = IncludeLaunchDescription(
+        str(Path(__file__).parents[2] / "launch/pipeline.launch.py"),
+        launch_arguments={"depth": "false", "confidence": "false"}.items(),
     )
-    assert large_message_environment({"FASTRTPS_DEFAULT_PROFILES_FILE": "mine.xml"}) == {}
-    assert large_message_environment({"FASTDDS_DEFAULT_PROFILES_FILE": "mine.xml"}) == {}
-    monkeypatch.setattr("depth_sr_ros.nodes.environment._SHARED_MEMORY_NEEDED", 1 << 60)
-    assert large_message_environment({}) == {}
+    later = DeclareLaunchArgument("params_file", default_value="nav2.yaml")
+    look = OpaqueFunction(function=lambda context: seen.update(context.launch_configurations))
+    service = LaunchService()
+    service.include_launch_description(LaunchDescription([ours, later, look]))
+    assert service.run() == 0
+    assert seen == {"depth": "false", "confidence": "false", "params_file": "nav2.yaml"}
 
 
 @pytest.mark.skipif(not shutil.which("ros2"), reason="no ros2 command: source a ROS 2 install")

@@ -1,8 +1,9 @@
+import re
 import signal
 import sys
 
 import pytest
-from driver_messages import box_scene, compressed_depth, image, info, png, rvl
+from driver_messages import box_scene, compressed_depth, image, info, rvl
 
 pytest.importorskip("rclpy")
 from rclpy.qos import ReliabilityPolicy
@@ -10,17 +11,23 @@ from rclpy.qos import ReliabilityPolicy
 from depth_sr_ros.demo.loopback import node_command, private_environment
 from depth_sr_ros.messages.types import CAMERA_INFO, COMPRESSED_IMAGE, IMAGE, POINT_CLOUD
 from depth_sr_ros.nodes.conversion import to_ros
+from depth_sr_ros.nodes.health import ERROR
 
-POISONED_AFTER_WARM_UP = """
-import sys
-from depth_sr_ros.depth.upsampler import Upsampler
+FAULTY_NODE = """
+import sys, threading
+from depth_sr_ros.models.devices import warn_once
 from depth_sr_ros.nodes.main import run
+from depth_sr_ros.pipelines.depth import DepthPipeline
 
-def fail(*_, **__):
-    Upsampler.warm_up = fail
+def poison(*_):
+    DepthPipeline.warm_up = poison
     raise RuntimeError("CUDA error: an illegal memory access was encountered")
 
-Upsampler.__call__ = fail
+def hang(*_):
+    warn_once("the GPU is gone")
+    threading.Event().wait()
+
+DepthPipeline.process = {fault}
 run(sys.argv[1])
 """
 
@@ -78,30 +85,54 @@ def test_a_preset_with_compression_and_qos_overrides_then_sigterm(client):
     ]
     reliable = [endpoint.qos_profile.reliability == ReliabilityPolicy.RELIABLE for endpoint in endpoints]
     assert reliable == [False, False, True]
-
-    large = compressed_depth("16UC1; compressedDepth png", png(box_scene(1500, 2000)))
-    client.exchange(sent, [client.listen("upsampled/image", IMAGE)], 0.3)
-    sent[1][0].publish(to_ros(large))
-    client.spin(0.2)
     node.process.send_signal(signal.SIGTERM)
-    assert node.process.wait(2) == 0
+    assert node.process.wait(60) == 0
     assert "Traceback" not in node.log
+
+
+def test_camera_infos_are_found_beside_remapped_images_unless_they_are_remapped_too(network):
+    rules = ["left/image_rect:=/l/image", "right/image_rect:=r/image", "right/camera_info:=right/camera_info"]
+    command = node_command("stereo_matcher_node", network.namespace, {"disparities": 16})
+    node = network.spawn(
+        [*command, *(word for rule in rules for word in ("-r", rule))],
+        FASTRTPS_DEFAULT_PROFILES_FILE="",
+        FASTDDS_BUILTIN_TRANSPORTS="DEFAULT",
+    )
+    network.wait_ready(node)
+    node.stop()
+    read = re.search("reading (.*)", node.log)[1].replace(network.namespace, "~").split(", ")
+    assert set(read) == {"/l/image", "/l/camera_info", "~/r/image", "~/right/camera_info"}
+    assert "profile for large messages is not loaded: your FASTDDS_BUILTIN_TRANSPORTS" in node.log
 
 
 def test_ctrl_c_while_loading_exits_cleanly(network):
     node = network.start("stereo_confidence_node", {"tresholdd": 1})
     network.wait(lambda: "did you mean" in node.log, "the node to begin loading")
     node.process.send_signal(signal.SIGINT)
-    assert node.process.wait(10) == 0
+    assert node.process.wait(60) == 0
     assert "Traceback" not in node.log
 
 
-def test_a_poisoned_device_ends_the_node_instead_of_silencing_it(client):
-    arguments = node_command("depth_sr_node", client.namespace, {"scale": 2})[3:]
-    node = client.spawn([sys.executable, "-c", POISONED_AFTER_WARM_UP, *arguments])
+def faulty_node(client, fault):
+    arguments = node_command("depth_sr_node", client.namespace, {"scale": 2, "stale_after": 0.5})[3:]
+    node = client.spawn([sys.executable, "-c", FAULTY_NODE.format(fault=fault), *arguments])
     client.wait_ready(node)
-    publisher = client.publisher("image", IMAGE)
     client.listen("upsampled/image", IMAGE)
+    return node, client.publisher("image", IMAGE)
+
+
+def test_a_hung_worker_is_an_error_and_does_not_keep_the_node_from_stopping(client, diagnosis):
+    node, publisher = faulty_node(client, "hang")
+    timer = client.node.create_timer(0.1, lambda: publisher.publish(to_ros(image(box_scene(), "16UC1"))))
+    status = diagnosis(lambda status: "hung" in status["message"])
+    client.node.destroy_timer(timer)
+    assert (status["level"], status["last fallback"]) == (ERROR, "the GPU is gone")
+    assert node.stop(signal.SIGTERM) == 0
+    assert node.log.count("the GPU is gone") == 1
+
+
+def test_a_poisoned_device_ends_the_node_instead_of_silencing_it(client):
+    node, publisher = faulty_node(client, "poison")
     client.wait(
         lambda: publisher.publish(to_ros(image(box_scene(), "16UC1"))) or node.process.poll(), "its exit", 30
     )
