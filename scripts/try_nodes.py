@@ -36,6 +36,7 @@ def answer(executable, parameters, frame, topic, message_type):
             sent = [(network.publisher(name, types[name]), message) for name, message in frame.items()]
             return network.exchange(sent, [network.listen(topic, message_type)], retry=1)[0]
         finally:
+            node.stop()
             print(node.log)
 
 
