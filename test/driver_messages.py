@@ -1,5 +1,6 @@
 """Messages built the way drivers build them, independently of the package's encoders."""
 
+import gzip
 import struct
 
 import cv2
@@ -71,6 +72,17 @@ def rvl(counts):
 
 def compressed(form, data):
     return CompressedImage(header(), form, as_bytes(data))
+
+
+def zstd_transport(raw):
+    fields = raw.height, raw.width, raw.is_bigendian, raw.step, len(raw.encoding)
+    return compressed(
+        "zstd", struct.pack("<IIBII", *fields) + raw.encoding.encode() + gzip.compress(raw.data)
+    )
+
+
+def tiff(pixels):
+    return cv2.imencode(".tiff", pixels)[1].tobytes()
 
 
 def compressed_depth(form, body, a=np.nan, b=-3e30):

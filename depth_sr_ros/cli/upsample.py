@@ -1,7 +1,7 @@
 """Sharpen and enlarge a depth image, or a folder of them.
 
-Reads 16-bit PNG and PGM, TIFF, PFM and NPY. A result in the input's format keeps its unit; otherwise
-PNG and PGM hold millimetres, and TIFF, PFM, NPY and PLY hold metres.
+Reads 16-bit PNG and PGM, TIFF, PFM, EXR, NPY and NPZ. A result in the input's format keeps its unit;
+otherwise PNG and PGM hold millimetres, and the other formats, PLY too, hold metres.
 """
 
 from __future__ import annotations
@@ -58,6 +58,8 @@ def run(args: argparse.Namespace) -> None:
     settings = DepthSettings.from_values(given_settings(args))
     inputs = input_files(args.input, MAP_SUFFIXES)
     outputs = output_files(args.input, inputs, args.output, _OUTPUT_SUFFIXES, args.format)
+    if args.format and outputs[0].suffix.lower()[1:4] != args.format[:3]:
+        raise InputError(f"--format {args.format} contradicts the name {args.output}; it is for folders")
     edge_maps = [_map_path(args.edge_maps, path, "edges") for path in inputs if args.edge_maps]
     check_outputs(inputs, outputs + edge_maps, args.overwrite)
     if outputs[0].suffix.lower() == ".ply":

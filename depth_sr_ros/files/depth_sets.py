@@ -11,7 +11,7 @@ from scipy.io import loadmat
 from scipy.io.matlab import MatReadError
 
 from depth_sr_ros.errors import InputError
-from depth_sr_ros.files.formats import MAP_SUFFIXES
+from depth_sr_ros.files.formats import maps_in
 from depth_sr_ros.files.images import read_disparity, read_map, to_metres
 
 # Middlebury v3 repeats three scenes under other light or rectification, and two from older sets.
@@ -31,13 +31,13 @@ def read_depth_set(folder: Path, unit: float | None = None) -> DepthSet:
     if not folder.is_dir():
         raise InputError(f"{folder} is not a folder")
     places = [folder / name for name in _PUBLIC_FOLDERS if (folder / name).is_dir()] or [folder]
-    found = DepthSet()
+    found, images = DepthSet(), {image for place in places for image in maps_in(place)}
     for path in sorted(path for place in places for path in place.glob("[!.]*")):
         if (path / "disp0GT.pfm").is_file() and path.name not in _REPEATED_SCENES:
             found.metres[path.name] = _middlebury_metres(path)
         elif path.suffix == ".mat" and not path.stem.endswith("_smNN"):
             found.scans[path.stem] = _scan(path)
-        elif path.suffix.lower() in MAP_SUFFIXES:
+        elif path in images:
             stored = read_map(path, "depth", eight_bits=True)
             if stored.itemsize == 1:
                 found.levels[path.name] = stored
@@ -51,7 +51,7 @@ def read_depth_set(folder: Path, unit: float | None = None) -> DepthSet:
 def _middlebury_metres(scene: Path) -> np.ndarray:
     path = scene / "calib.txt"
     text = path.read_text("utf-8-sig", "replace")
-    numbers = dict(re.findall(r"(\w+)\s*=\s*\[?\s*(-?\d+(?:\.\d*)?)(?![\d.,])", text))
+    numbers = dict(re.findall(r"(\w+)\s*=\s*\[?\s*(-?\d+(?:\.\d*)?(?:[eE][-+]?\d+)?)(?![\d.,eE])", text))
     if missing := sorted({"cam0", "baseline", "doffs"} - set(numbers)):
         raise InputError(
             f"{path} gives no number for {', '.join(missing)}; expected lines like baseline=193.001"

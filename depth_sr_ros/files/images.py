@@ -1,8 +1,7 @@
-"""Depth, disparity and grey images on disk: PNG, PGM, TIFF, PFM and NPY."""
+"""Depth, disparity and grey images on disk: PNG, PGM, TIFF, PFM, EXR, NPY and NPZ."""
 
 from __future__ import annotations
 
-import re
 from pathlib import Path
 
 import cv2
@@ -10,61 +9,22 @@ import numpy as np
 
 from depth_sr_ros.atomic import atomic_output
 from depth_sr_ros.errors import InputError
+from depth_sr_ros.files.arrays import read_array
 from depth_sr_ros.files.formats import MAP_SUFFIXES, WHOLE_NUMBER_SUFFIXES
+from depth_sr_ros.messages import units
+from depth_sr_ros.messages.units import MILLIMETRE, SATURATED
 
-MILLIMETRE = 0.001
 DISPARITY_STEP = 1 / 256  # pixels per stored value in a 16-bit file, as KITTI has it
-_SATURATED = 65535
-_FARTHEST_PLAUSIBLE_MEDIAN = 150.0  # metres
-_PFM_HEADER = re.compile(rb"P([Ff])\s+(\d{1,9})\s+(\d{1,9})\s+([-+]?)[\d.eE+-]+[ \t]*\r?\n")
-
-
-def read_pfm(path: Path | str) -> np.ndarray:
-    """(H, W) or (H, W, 3) float32, as stored.
-
-    Only the sign of the header's scale is used. OpenCV divides by it, which spoils Middlebury's files.
-    """
-    content = Path(path).read_bytes()
-    header = _PFM_HEADER.match(content)
-    if header is None:
-        raise InputError(f"{path} is not a PFM file")
-    width, height, channels = int(header[2]), int(header[3]), 3 if header[1] == b"F" else 1
-    count = height * width * channels
-    if not count or len(content) - header.end() < 4 * count:
-        raise InputError(f"{path} is empty or cut off: its header promises {width}x{height} pixels")
-    values = np.frombuffer(content, "<f4" if header[4] == b"-" else ">f4", count, header.end())
-    return values.reshape((height, width, 3) if channels == 3 else (height, width))[::-1].astype(np.float32)
-
-
-def read_array(path: Path | str, flags: int = cv2.IMREAD_UNCHANGED) -> np.ndarray:
-    """The values of an image or NPY file. `flags` are those of cv2.imread."""
-    path = Path(path)
-    if not path.is_file():
-        raise InputError(f"{path} does not exist" if not path.exists() else f"{path} is not a file")
-    if path.suffix.lower() == ".pfm":
-        return read_pfm(path)
-    array: np.ndarray | None
-    try:
-        if path.suffix.lower() == ".npy":
-            # Mapped, so that a header which promises too much fails without allocating it.
-            array = np.array(np.lib.format.open_memmap(path, mode="r"))
-        else:
-            content = path.read_bytes()
-            # Caught here, since libpng would print a line of its own.
-            cut_off = content.startswith(b"\x89PNG") and content.rfind(b"IEND") < 0
-            array = None if cut_off else cv2.imdecode(np.frombuffer(content, np.uint8), flags)
-    except (ValueError, EOFError, cv2.error):
-        array = None
-    if array is None or array.dtype.kind not in "uif" or not array.size:
-        raise InputError(f"{path} is damaged, or is not an image or an array of numbers")
-    return array.astype(array.dtype.newbyteorder("="), copy=False)
+_FLOAT_SUFFIXES = (".pfm", ".exr")
 
 
 def read_map(path: Path | str, what: str, eight_bits: bool = False) -> np.ndarray:
     """(H, W) stored values. Refuses pictures made for the eye, naming `what` was expected."""
-    array = read_array(path)
-    if array.ndim == 3 and array.shape[0] == 1:
+    array = read_array(path, what=what)
+    while array.ndim > 2 and array.shape[0] == 1:  # a batch of one, or one channel first
         array = array[0]
+    if array.ndim == 3 and array.shape[0] == 3 and array.shape[2] > 4:
+        array = array.transpose(1, 2, 0)
     if array.ndim == 3 and array.shape[2] <= 4:
         if not all(np.array_equal(array[..., 0], plane, True) for plane in array.transpose(2, 0, 1)[1:3]):
             raise InputError(
@@ -89,15 +49,12 @@ def _stored_unit(stored: np.ndarray, unit: float | None) -> float:
 
 def to_metres(stored: np.ndarray, unit: float | None, path: Path | str) -> np.ndarray:
     """(H, W) float32 metres as in REP 117: NaN for no reading, and -Inf and +Inf kept."""
-    metres = stored.astype(np.float32) * np.float32(_stored_unit(stored, unit))
-    metres[((stored <= 0) & np.isfinite(stored)) | (stored == _SATURATED)] = np.nan
-    if unit is None and stored.dtype.kind == "f":
-        valid = metres[np.isfinite(metres)]
-        if valid.size and np.median(valid) > _FARTHEST_PLAUSIBLE_MEDIAN:
-            raise InputError(
-                f"{path} holds floats around {np.median(valid):.0f}, too far to be taken for metres; "
-                "pass --unit mm, or --unit m if they are"
-            )
+    metres = units.to_metres(stored, unit)
+    if unit is None and stored.dtype.kind == "f" and (median := units.implausible_median(metres)):
+        raise InputError(
+            f"{path} holds floats around {median:.0f}, too far to be taken for metres; "
+            "pass --unit mm, or --unit m if they are"
+        )
     return metres
 
 
@@ -126,6 +83,8 @@ def read_disparity(path: Path | str, step: float | None = None) -> np.ndarray:
 def read_grey(path: Path | str) -> np.ndarray:
     """(H, W) uint8 brightness of a camera image. Deeper images are scaled so that their peak is 255."""
     image = read_array(path, cv2.IMREAD_GRAYSCALE | cv2.IMREAD_ANYDEPTH)
+    if image.ndim == 3 and image.shape[2] in (1, 3, 4):  # an array file, whose order of colours is unknown
+        image = image[..., :3].mean(2).astype(image.dtype)
     if image.ndim != 2:
         raise InputError(f"{path} has shape {image.shape}, but a grey image is (height, width)")
     if image.dtype == np.uint8:
@@ -161,7 +120,7 @@ def write_depth_like(
 def write_disparity(path: Path, disparity: np.ndarray, overwrite: bool = False) -> None:
     """Write (H, W) float32 pixels, NaN invalid, as `read_disparity` reads them by default."""
     if _holds_whole_numbers(path):
-        if ((disparity < 0) | (disparity >= _SATURATED * DISPARITY_STEP)).any():
+        if ((disparity < 0) | (disparity >= SATURATED * DISPARITY_STEP)).any():
             raise InputError(f"{path} can hold disparities from 0 to 255 only; use .pfm, .tif or .npy")
         disparity = _to_whole_numbers(disparity, DISPARITY_STEP)
     write_map(path, disparity, overwrite)
@@ -170,7 +129,7 @@ def write_disparity(path: Path, disparity: np.ndarray, overwrite: bool = False) 
 def write_confidence(path: Path, confidence: np.ndarray, overwrite: bool = False) -> None:
     """Write (H, W) float32 from 0 to 1, which 16-bit formats hold as 0 to 65535."""
     whole = _holds_whole_numbers(path)
-    write_map(path, np.rint(confidence * _SATURATED).astype(np.uint16) if whole else confidence, overwrite)
+    write_map(path, np.rint(confidence * SATURATED).astype(np.uint16) if whole else confidence, overwrite)
 
 
 def _holds_whole_numbers(path: Path) -> bool:
@@ -180,7 +139,7 @@ def _holds_whole_numbers(path: Path) -> bool:
 def _to_whole_numbers(values: np.ndarray, step: float) -> np.ndarray:
     """uint16 multiples of `step`; 0 where a value is invalid or does not fit."""
     counts = np.rint(values / np.float32(step))
-    return np.where((counts > 0) & (counts < _SATURATED), counts, 0).astype(np.uint16)
+    return np.where((counts > 0) & (counts < SATURATED), counts, 0).astype(np.uint16)
 
 
 def write_map(path: Path, values: np.ndarray, overwrite: bool = False) -> None:
@@ -188,11 +147,21 @@ def write_map(path: Path, values: np.ndarray, overwrite: bool = False) -> None:
     suffix = path.suffix.lower()
     if suffix not in MAP_SUFFIXES or (_holds_whole_numbers(path) and values.dtype != np.uint16):
         raise InputError(f"{path}: {values.dtype} values cannot be stored as {suffix or 'this'}")
-    if suffix != ".npy":
-        write_picture(path, values.astype(np.float32) if suffix == ".pfm" else values, overwrite)
+    if suffix in _FLOAT_SUFFIXES:
+        values = np.ascontiguousarray(values, np.float32)
+    if suffix not in (".npy", ".npz", ".exr"):
+        write_picture(path, values, overwrite)
         return
-    with atomic_output(path, overwrite) as draft, draft.open("wb") as file:
-        np.save(file, values)
+    with atomic_output(path, overwrite) as draft:
+        if suffix == ".exr":
+            import OpenEXR
+
+            header = {"compression": OpenEXR.ZIP_COMPRESSION, "type": OpenEXR.scanlineimage}
+            OpenEXR.File(header, {"Y": values}).write(str(draft))
+            return
+        with draft.open("wb") as file:
+            save = np.save if suffix == ".npy" else np.savez_compressed
+            save(file, values)
 
 
 def write_picture(path: Path | str, picture: np.ndarray, overwrite: bool = False) -> None:

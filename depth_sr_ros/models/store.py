@@ -5,21 +5,22 @@ from __future__ import annotations
 import io
 import json
 import zipfile
-import zlib
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from depth_sr_ros.atomic import atomic_output
+from depth_sr_ros.atomic import atomic_output, note_input
 from depth_sr_ros.errors import InputError
+from depth_sr_ros.models import npz
 
 FORMAT_VERSION = 1
-MAX_MODEL_BYTES = 2 << 30
 SHIPPED = Path(__file__).parent / "weights"
 EMBEDDED_NAME = "model.npz"  # a TorchScript export carries the stored form under this name
 _DESCRIPTION = "description.json"
+_DESCRIBED = {"task": str, "architecture": str, "config": dict, "provenance": dict}
+_LARGEST_FLOAT32 = float(np.finfo(np.float32).max)
 
 
 @dataclass(frozen=True)
@@ -39,7 +40,7 @@ def shipped(name: str) -> Path:
 
 
 def model_bytes(model: Model) -> bytes:
-    description = {key: getattr(model, key) for key in ("task", "architecture", "config", "provenance")}
+    description = {key: getattr(model, key) for key in _DESCRIBED}
     text = json.dumps({"format_version": FORMAT_VERSION, **description})
     arrays: dict[str, Any] = {_DESCRIPTION: np.array(text), **model.weights}
     buffer = io.BytesIO()
@@ -57,32 +58,48 @@ def load_model(path: Path | str, task: str) -> Model:
     path = Path(path).expanduser()
     if not path.is_file():
         raise InputError(f"model file {path} does not exist")
+    if task != "checkpoint" and path.parent != SHIPPED:  # training is meant to replace those
+        note_input(path)
     try:
-        with zipfile.ZipFile(path) as archive:
-            weights = _read_arrays(archive)
+        weights = _read_arrays(path)
         description = json.loads(str(weights.pop(_DESCRIPTION)))
         version = description.pop("format_version")
-        model = Model(weights=weights, **description) if version == FORMAT_VERSION else None
-    except (zipfile.BadZipFile, zlib.error, EOFError, KeyError, TypeError, ValueError, RuntimeError) as error:
-        raise InputError(f"{path} is damaged or is not a depth_sr_ros model ({error})") from error
+        model = _checked(Model(weights=weights, **description)) if version == FORMAT_VERSION else None
+    except PermissionError:
+        raise
+    except Exception as error:  # damaged bytes surface as any error of zipfile, numpy or json
+        cause = str(error).partition("\n")[0][:200]
+        raise InputError(f"{path} is damaged or is not a depth_sr_ros model ({cause})") from error
     if model is None:
-        raise InputError(f"{path} has format version {version}; this release reads {FORMAT_VERSION}")
+        raise InputError(f"{path} has format version {version!r}; this release reads {FORMAT_VERSION}")
     if model.task != task:
         raise InputError(f"{path} is a {model.task} model, but a {task} model is needed")
-    if any(array.dtype.kind == "f" and not np.isfinite(array).all() for array in weights.values()):
-        raise InputError(f"{path} is damaged: some weights are not finite")
     return model
 
 
-def _read_arrays(archive: zipfile.ZipFile) -> dict[str, np.ndarray]:
-    if sum(entry.file_size for entry in archive.infolist()) > MAX_MODEL_BYTES:
-        raise ValueError(f"it unpacks to more than {MAX_MODEL_BYTES >> 30} GiB")
-    for name in archive.namelist():
-        if name.endswith(f"/extra/{EMBEDDED_NAME}"):
-            return _read_arrays(zipfile.ZipFile(io.BytesIO(archive.read(name))))
-    if f"{_DESCRIPTION}.npy" not in archive.namelist():
-        raise ValueError("it holds no model description")
-    return {
-        name.removesuffix(".npy"): np.lib.format.read_array(io.BytesIO(archive.read(name)))
-        for name in archive.namelist()
-    }
+def _checked(model: Model) -> Model:
+    for name, kind in _DESCRIBED.items():
+        if not isinstance(getattr(model, name), kind):
+            raise ValueError(f"its {name} must be {'text' if kind is str else 'a JSON object'}")
+    if not model.weights:
+        raise ValueError("its weights do not fit its description: there are none")
+    for name, array in model.weights.items():
+        if array.dtype.kind not in "biuf":
+            raise ValueError(f"{name} is not an array of numbers")
+        if array.dtype.kind == "f" and not float(np.abs(array).max(initial=0)) <= _LARGEST_FLOAT32:
+            raise ValueError("some weights are not finite")
+    return model
+
+
+def _read_arrays(path: Path) -> dict[str, np.ndarray]:
+    with zipfile.ZipFile(path) as outer:
+        npz.check_unpacked_size(outer.infolist(), path)
+        archive = outer
+        for entry in outer.infolist():
+            if entry.filename.endswith(f"/extra/{EMBEDDED_NAME}"):
+                with outer.open(entry) as embedded:
+                    archive = zipfile.ZipFile(io.BytesIO(embedded.read(entry.file_size)))
+                npz.check_unpacked_size(archive.infolist(), path)
+        if f"{_DESCRIPTION}.npy" not in archive.namelist():
+            raise ValueError("it holds no model description")
+        return {name: npz.read_member(archive, member) for name, member in npz.members(archive).items()}

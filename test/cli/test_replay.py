@@ -95,6 +95,16 @@ def test_a_cut_off_bag_keeps_what_was_readable(tmp_path, capfd):
     assert "a.mcap is cut off" in capfd.readouterr().err
 
 
+def test_a_cloud_that_cannot_be_made_is_not_left_out_in_silence(tmp_path, capfd):
+    source = write_ros2(tmp_path / "a", [(DEPTH, image(0))])
+    assert "/upsampled/points" not in replayed(source, "--points")
+    assert "--points was asked for" in capfd.readouterr().err
+    assert "/upsampled/points" in replayed(
+        source, "--points", "--intrinsics", "32 32 15.5 11.5", "--overwrite"
+    )
+    assert capfd.readouterr().err == ""
+
+
 def test_depth_is_told_from_other_images(tmp_path):
     others = {"/camera/ir/image_raw": "16UC1", "/camera/depth/confidence": "mono16", "/camera/image": "mono8"}
     recording = [
@@ -147,11 +157,21 @@ def test_disparity_is_rated_with_its_volume_while_there_is_one(tmp_path):
 def test_mistakes_get_one_line_and_change_nothing(tmp_path, capfd):
     source, out = write_ros2(tmp_path / "a", depth_recording(1)), tmp_path / "out"
     colour = write_ros2(tmp_path / "colour", [("/camera/image", image(0, "mono8"))])
-    before = {path: path.stat().st_mtime_ns for path in tmp_path.rglob("*")}
+    links, loop = tmp_path / "links", tmp_path / "loop"
+    links.mkdir()
+    for file in source.iterdir():
+        (links / file.name).symlink_to(file)
+    loop.symlink_to(loop)
+    stereo = write_ros2(tmp_path / "stereo", stereo_recording(1))
+    before = {path: path.lstat().st_mtime_ns for path in tmp_path.rglob("*")}
     for words, cause in [
         ([source, colour], "already exists"),
         ([source, source, "--overwrite"], "holds the input"),
         ([source / "a.mcap", source, "--overwrite"], "holds the input"),
+        ([links, source, "--overwrite"], "holds the input"),
+        ([source, links, "--overwrite"], "holds the input"),
+        ([source, loop, "--overwrite"], "symbolic links"),
+        ([stereo, out, "--edges"], "--edges needs depth"),
         ([tmp_path / "absent", out], "does not exist"),
         ([colour, out], "found no depth"),
         ([colour, out, "--depth", "/camera/image", "--scale", 2], "must be 16UC1"),
@@ -159,7 +179,7 @@ def test_mistakes_get_one_line_and_change_nothing(tmp_path, capfd):
         ([source, out, "--params-file", tmp_path / "absent.yaml"], "absent.yaml"),
     ]:
         assert cause in refusal(capfd, "replay", *words)
-    assert {path: path.stat().st_mtime_ns for path in tmp_path.rglob("*")} == before
+    assert {path: path.lstat().st_mtime_ns for path in tmp_path.rglob("*")} == before
 
 
 def test_memory_does_not_grow_with_the_bag(tmp_path):

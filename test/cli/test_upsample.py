@@ -1,3 +1,5 @@
+import os
+
 import cv2
 import numpy as np
 import pytest
@@ -62,6 +64,7 @@ def test_a_cloud_lies_where_the_intrinsics_put_it(tmp_path):
 
 def test_a_bad_file_stops_no_other_but_fails_the_command(frame, tmp_path, capfd):
     write_picture(frame.with_name("colour.png"), np.full((8, 8, 3), (1, 2, 3), np.uint8))
+    frame.with_name("damaged.npy").write_bytes(b"\x93NUMPY\1\0\x10\0{'descr': ('<f4\n")
     assert (
         main(["upsample", str(frame.parent), str(tmp_path / "out"), "--scale", "2", "--format", "tif"]) == 1
     )
@@ -95,11 +98,25 @@ def test_mistakes_get_one_line_and_change_nothing(frame, tmp_path, capfd):
     write_map(cut, millimetres(0, (240, 320)))
     cut.write_bytes(cut.read_bytes()[:20000])
     cv2.imwrite(str(grey), np.zeros((8, 8), np.uint8))
+    link, hard_link, loop, dangling, pipe = (tmp_path / f"{number}.png" for number in range(5))
+    link.symlink_to(frame)
+    hard_link.hardlink_to(frame)
+    loop.symlink_to(loop)
+    dangling.symlink_to("nowhere")
+    os.mkfifo(pipe)
     before = sorted(tmp_path.rglob("*"))
     for words, cause in [
         ([frame, taken], "already exists"),
         ([frame, frame, "--overwrite"], "also an input"),
         ([frame.parent, frame.parent, "--overwrite"], "also an input"),
+        ([link, frame, "--overwrite"], "also an input"),
+        ([frame, link, "--overwrite"], "also an input"),
+        ([frame, hard_link, "--overwrite"], "also an input"),
+        ([frame, loop, "--overwrite"], "symbolic links"),
+        ([frame, loop / "a.png"], "symbolic links"),
+        ([frame, dangling], "already exists"),
+        ([frame, pipe, "--overwrite"], "pipe"),
+        ([frame, tmp_path / "a.png", "--format", "tif"], "contradicts"),
         ([frame, tmp_path / "a.jpg"], "must end in"),
         ([frame, tmp_path / "a.ply"], "--intrinsics"),
         ([frame, tmp_path / "a.png", "--scale", 3], "scale must be"),

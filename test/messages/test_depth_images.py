@@ -15,6 +15,8 @@ from driver_messages import (
     png,
     quantised,
     rvl,
+    tiff,
+    zstd_transport,
 )
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -52,6 +54,23 @@ SAME_SCENE = {
     "compressedDepth rvl": compressed_depth("16UC1; compressedDepth rvl", rvl(MILLIMETRES)),
     "compressed": compressed("16UC1; png compressed ", png(MILLIMETRES)),
     "compressed, bare format": compressed("png", png(MILLIMETRES)),
+    "compressedDepth, bare format": compressed_depth("16UC1", png(MILLIMETRES)),
+    "compressedDepth, no header": compressed("16UC1; compressedDepth png", png(MILLIMETRES)),
+    "TIFF": compressed("16UC1; tiff compressed ", tiff(MILLIMETRES)),
+    "float TIFF": compressed("32FC1; tiff compressed ", tiff(METRES)),
+    "cv_bridge's TIFF of doubles": compressed("tif", tiff(METRES.astype(np.float64))),
+    "zstd": zstd_transport(GOOD),
+    "zstd, padded big-endian floats": zstd_transport(image(METRES, "32FC1", padding=8, big_endian=True)),
+    "64FC1": image(METRES.astype(np.float64), "64FC1"),
+    "32SC1": image(with_holes_as(-1, MILLIMETRES.astype(np.int32)), "32SC1"),
+    "16SC1": image(with_holes_as(-1, MILLIMETRES.astype(np.int16)), "16SC1"),
+    "no channel count": image(METRES, "32FC"),
+    "lower case": image(MILLIMETRES, "16uc1"),
+    "Z16": image(MILLIMETRES, "Z16"),
+    "step left empty": replace(GOOD, step=0),
+    "step in pixels": replace(GOOD, step=GOOD.width),
+    "last row unpadded": replace(GOOD, step=70, data=image(MILLIMETRES, "16UC1", padding=6).data[:-6]),
+    "holes at the largest float": image(with_holes_as(np.finfo(np.float32).max, METRES), "32FC1"),
 }
 
 
@@ -77,6 +96,30 @@ def test_other_units_go_in_and_out(counts_per_metre):
     np.testing.assert_array_equal(metres, METRES)
     sent = encode_depth(metres, header(), "16UC1", unit=1 / counts_per_metre)
     np.testing.assert_array_equal(pixels_of(sent, np.uint16), counts)
+
+
+def test_a_saturated_count_of_float_compressed_depth_is_a_hole():
+    message = compressed_depth("32FC1; compressedDepth png", png(np.uint16([[65535, 4041]])), 10100, -1009)
+    np.testing.assert_allclose(decode_depth(message)[0], [[np.nan, 2]])
+
+
+def test_float_millimetres_are_refused_until_they_have_a_unit():
+    message = image(MILLIMETRES.astype(np.float32), "32FC1")
+    with pytest.raises(InputError, match="set float_unit"):
+        decode_depth(message)
+    np.testing.assert_array_equal(decode_depth(message, float_unit=0.001)[0], METRES)
+    assert np.nanmax(decode_depth(message, float_unit=1)[0]) == 3000
+
+
+def test_a_simulators_sky_is_not_taken_for_millimetres():
+    metres = METRES.copy()
+    metres[:20] = 1000
+    np.testing.assert_array_equal(decode_depth(image(metres, "32FC1"))[0], metres)
+
+
+def test_an_offset_moves_readings_and_leaves_holes():
+    metres, _ = decode_depth(image(np.uint16([[0, 1000, 65535]]), "16UC1"), 0.0001, offset=0.3)
+    np.testing.assert_allclose(metres, [[np.nan, 0.4, np.nan]])
 
 
 def test_a_wrong_endian_flag_can_be_overruled():
@@ -111,6 +154,12 @@ REFUSED = {
     "8-bit grey": compressed("mono8; png compressed", png(np.zeros((4, 4), np.uint8))),
     "16-bit colour": compressed("png", png(np.zeros((4, 4, 3), np.uint16))),
     "not a PNG": compressed("16UC1; compressedDepth png", b""),
+    "lacks its header": compressed("32FC1; compressedDepth png", png(MILLIMETRES)),
+    "must hold 16UC1": compressed_depth("", png(MILLIMETRES)),
+    "not 'bayer_rggb16'": image(MILLIMETRES, "bayer_rggb16"),
+    "checksum": compressed("png", png(MILLIMETRES)[:50] + b"\xff" + png(MILLIMETRES)[51:]),
+    "more than its header says": zstd_transport(replace(GOOD, height=2)),
+    "50000x50000, over the limit": zstd_transport(replace(GOOD, height=50_000, width=50_000)),
     "cut short": compressed("png", png(MILLIMETRES)[:60]),
     "png or rvl": compressed_depth("16UC1; compressedDepth zstd", b""),
     "header is damaged": compressed_depth("32FC1; compressedDepth png", png(MILLIMETRES)),
@@ -204,7 +253,21 @@ def test_camera_images_become_the_same_grey():
         image(bgr, "bgr8"),
         image(bgr[..., ::-1], "rgb8"),
         image(np.dstack([bgr[..., 0], grey]), "yuv422"),
+        image(np.dstack([bgr[..., 0], grey]), "uyvy"),
+        image(np.dstack([grey, bgr[..., 0]]), "yuyv"),
+        image(np.dstack([grey, bgr[..., 0]]), "YUYV"),
+        image(np.dstack([bgr, grey]), "8UC4"),
+        replace(image(np.vstack([grey, grey[:3]]), "nv12"), height=6),
+        zstd_transport(image(bgr, "bgr8")),
         compressed("mono8; png compressed", png(grey)),
+        compressed("bgr8; tiff compressed ", tiff(grey)),
     ]:
         np.testing.assert_array_equal(decode_grey(message), grey)
     assert decode_grey(compressed("jpeg", JPEG)).shape == (8, 8)
+
+
+@pytest.mark.parametrize("pattern", ["rggb", "bggr", "gbrg", "grbg"])
+def test_a_bayer_image_of_pure_red_has_reds_brightness(pattern):
+    cell = np.uint8([200 * (colour == "r") for colour in pattern]).reshape(2, 2)
+    grey = decode_grey(image(np.tile(cell, (4, 4)), f"bayer_{pattern}8"))
+    np.testing.assert_allclose(grey, 0.299 * 200, atol=1)

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from depth_sr_ros import InputError
 from depth_sr_ros.messages.camera import decode_camera, encode_camera
 from depth_sr_ros.messages.cloud import depth_to_points, encode_cloud
+from depth_sr_ros.messages.rays import pixel_rays
 from depth_sr_ros.messages.types import RegionOfInterest
 
 WIDE_LENS = (0.55, -0.03, 1e-4, -2e-4, -0.002, 0.89, 0.08, -0.012)
@@ -75,6 +76,27 @@ def test_k_serves_where_the_driver_leaves_p_empty():
     np.testing.assert_array_equal(without_p.projection, decode_camera(sent).scaled(2).projection)
 
 
+@pytest.mark.parametrize(
+    "left_empty",
+    [
+        {"k": np.zeros(9)},
+        {"k": np.eye(3).ravel()},
+        {"p": np.zeros(12), "r": np.zeros(9), "distortion_model": ""},
+        {"p": np.eye(3, 4).ravel()},
+        {"height": 0, "width": 0},
+    ],
+)
+def test_a_field_left_empty_is_filled_in_from_the_others(left_empty):
+    sent = info(48, 64)
+    assert decode_camera(replace(sent, **left_empty), (48, 64)) == decode_camera(sent)
+
+
+def test_cameras_do_not_evict_each_others_rays():
+    cameras = [decode_camera(info(48, 64, focal, d=WIDE_LENS)) for focal in range(40, 48)]
+    first, again = ([pixel_rays(camera, "distorted") for camera in cameras] for _ in range(2))
+    assert all(one is other for one, other in zip(first, again, strict=True))
+
+
 def test_stride_and_range_thin_the_cloud():
     metres, camera = np.linspace(1, 5, 48 * 64).reshape(48, 64), decode_camera(info(48, 64))
     expected = depth_to_points(np.where((metres < 2) | (metres > 4), np.nan, metres), camera)[::5, ::5]
@@ -87,13 +109,16 @@ def test_stride_and_range_thin_the_cloud():
     [
         ("plumb_bob", (-0.2, 0.05, 1e-3, 2e-3, 0)),
         ("rational_polynomial", WIDE_LENS),
+        ("rational_polynomial", (*WIDE_LENS, 0.002, -0.001, 0.003, 0.001, 0.02, -0.03)),
+        ("Brown Conrady", (-0.2, 0.05, 1e-3, 2e-3, 0)),
         ("equidistant", FISHEYE),
+        ("Kannala Brandt4", FISHEYE),
     ],
 )
 def test_opencv_projects_every_point_back_onto_its_pixel(model, d, geometry):
     sent = info(48, 64, focal=42, d=d, model=model)
     points = depth_to_points(np.full((48, 64), 2.0), decode_camera(sent), geometry)[..., :3].reshape(-1, 1, 3)
-    project = cv2.fisheye.projectPoints if model == "equidistant" else cv2.projectPoints
+    project = cv2.fisheye.projectPoints if d == FISHEYE else cv2.projectPoints
     seen = project(points.astype(np.float64), np.zeros(3), np.zeros(3), sent.k.reshape(3, 3), sent.d)[0]
     np.testing.assert_allclose(seen.reshape(-1, 2), PIXELS, atol=1e-3)
     measured = np.linalg.norm(points, axis=2) if geometry == "radial" else points[..., 2]

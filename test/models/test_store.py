@@ -7,11 +7,13 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import torch
+from cli_support import refusal
 
 from depth_sr_ros import InputError, Upsampler
 from depth_sr_ros.cli.main import main
 from depth_sr_ros.models import devices, store
-from depth_sr_ros.models.store import SHIPPED, load_model, model_bytes, save_model, shipped
+from depth_sr_ros.models.networks import build_network, weights_of
+from depth_sr_ros.models.store import SHIPPED, Model, load_model, model_bytes, save_model, shipped
 from depth_sr_ros.simulation.showcase import showcase
 
 
@@ -51,12 +53,56 @@ def with_pickled_array():
         (lambda m: model_bytes(replace(m, weights={})), "do not fit"),
         (lambda m: model_bytes(replace(m, weights={"w": np.array([np.nan])})), "not finite"),
         (lambda m: model_bytes(replace(m, config={**m.config, "scale": 4})), "is a x4 model"),
+        (lambda m: model_bytes(replace(m, config=[2])), "config must be a JSON object"),
+        (lambda m: model_bytes(replace(m, provenance=None)), "provenance must be a JSON object"),
+        (lambda m: model_bytes(replace(m, architecture=["sensor"])), "architecture must be text"),
+        (lambda m: model_bytes(replace(m, weights={"w": np.array("text")})), "not an array of numbers"),
+        (lambda m: model_bytes(replace(m, weights={"w": np.array([1e300])})), "not finite"),
     ],
 )
 def test_a_bad_model_file_names_its_fault(model, tmp_path, content, cause):
     (tmp_path / "model.npz").write_bytes(content(model))
     with pytest.raises(InputError, match=cause):
         Upsampler(2, tmp_path / "model.npz", "cpu")
+
+
+class Toy(torch.nn.Module):
+    def __init__(self, widths: list[int], hops: int = 3, gain: float = 1.0, shift: float = -1.0):
+        super().__init__()
+        self.layers = torch.nn.Sequential(*(torch.nn.Linear(width, 2) for width in widths))
+
+
+def toy(**config):
+    return build_network(
+        Model("depth", "toy", {"widths": [300]} | config, weights_of(Toy([300]))), {"toy": Toy}
+    )
+
+
+def test_a_config_may_hold_any_width_that_the_weights_bear_out():
+    assert toy(hops=0, gain=2, shift=-5.5).layers[0].in_features == 300
+
+
+@pytest.mark.parametrize(
+    "config",
+    [
+        *({"hops": value} for value in (10**9, -1, 3.0, "3", None, True, [3], {})),
+        *({"gain": value} for value in (float("nan"), float("inf"), -0.25, "1")),
+        *({"widths": value} for value in (300, [8000], [], [[300]], [300] * 10**4, "300")),
+        {"unknown": 1},
+    ],
+    ids=lambda config: str(config)[:30],
+)
+def test_a_config_that_does_not_suit_its_architecture_is_refused(config):
+    with pytest.raises(InputError, match="do not fit"):
+        toy(**config)
+
+
+def test_an_export_never_takes_another_formats_name_or_its_models_place(model, tmp_path, capfd):
+    assert "only TorchScript" in refusal(capfd, "export", tmp_path / "mine.ONNX")
+    save_model(model, tmp_path / "mine.pt")
+    words = "export", tmp_path / "mine.pt", "--model", tmp_path / "mine.pt", "--overwrite"
+    assert "also an input" in refusal(capfd, *words)
+    assert list(tmp_path.iterdir()) == [tmp_path / "mine.pt"]
 
 
 def test_a_newer_format_is_refused_by_its_version(model, tmp_path, monkeypatch):

@@ -16,6 +16,8 @@ from depth_sr_ros.pipelines.settings import ALL_SETTINGS, ConfidenceSettings, De
         ("scale", " Auto ", "auto"),
         ("threshold", 1, 1.0),
         ("depth_unit", "1e-4", 0.0001),
+        ("depth_unit", "1/5000", 0.0002),
+        ("intrinsics", [525, 525.0, 319.5, 239.5], "525 525.0 319.5 239.5"),
         ("disparities", 64.0, 64),
         ("matcher", "True", True),
         ("image_transport", "compressedDepth", "compressedDepth"),
@@ -52,6 +54,14 @@ def test_an_empty_range_is_refused():
         DepthSettings(min_range=3, max_range=2)
 
 
+@pytest.mark.parametrize(
+    "text", ["525 525 320", "0 525 320 240", "525,5 525,5 319,5 239,5", "nan 1 1 1", "a"]
+)
+def test_unusable_intrinsics_are_refused(text):
+    with pytest.raises(InputError, match="intrinsics must be"):
+        DepthSettings(intrinsics=text)
+
+
 def test_options_reach_the_group_that_declares_them():
     parser = argparse.ArgumentParser()
     add_setting_options(parser, [*DepthSettings.declared(), *ConfidenceSettings.declared()])
@@ -65,6 +75,8 @@ def test_options_reach_the_group_that_declares_them():
     [
         ("/camera/depth/image_raw", "/camera/depth/camera_info"),
         ("/camera/depth/image_raw/compressedDepth", "/camera/depth/camera_info"),
+        ("/camera/depth/image_raw/zstd", "/camera/depth/camera_info"),
+        ("/my_blaze/blaze_depth_map", "/my_blaze/blaze_camera_info"),
         ("/depth", "/camera_info"),
         ("depth", "camera_info"),
     ],

@@ -53,14 +53,12 @@ class Ros1Converter:
         new_type = STATIC_MSGTYPE_RENAMES.get(old_type, old_type)
         old_store = get_typestore(Stores.EMPTY)
         old_store.register(get_types_from_msg(connection.msgdef.data, old_type))
+        old_store.get_msgdef(old_type)  # raises now, not at the first message, if it names an unknown type
         if new_type not in self.store.fielddefs:
             known = self.store.fielddefs
             self.store.register(
                 {name: body for name, body in old_store.fielddefs.items() if name not in known}
             )
-        # Each of these raises now, and not at the first message, if the definition names an unknown type.
-        old_store.get_msgdef(old_type)
-        self.store.get_msgdef(new_type)
         if is_same_wireformat(old_store, self.store, old_type, new_type):
             return new_type, partial(self.store.ros1_to_cdr, typename=new_type)
         stores = old_store, self.store
