@@ -23,7 +23,15 @@ if TYPE_CHECKING:
     from depth_sr_ros.replay.report.section import Section
     from depth_sr_ros.replay.report.study import Study
 
-_CLOUD_ONLY = ("camera_info", "geometry", "cloud_stride", "min_range", "max_range")
+_CLOUD_ONLY = (
+    "camera_info",
+    "intrinsics",
+    "trust_camera_info",
+    "geometry",
+    "cloud_stride",
+    "min_range",
+    "max_range",
+)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

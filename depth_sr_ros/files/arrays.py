@@ -17,14 +17,14 @@ import numpy as np
 from depth_sr_ros.atomic import note_input
 from depth_sr_ros.errors import InputError
 from depth_sr_ros.files.formats import UNREADABLE
-from depth_sr_ros.messages.limits import MAX_PIXELS, check_size
+from depth_sr_ros.messages.limits import MAX_FILE_PIXELS, check_size
 from depth_sr_ros.messages.pictures import decode_pixels
 from depth_sr_ros.models import npz
 
 _PFM_HEADER = re.compile(rb"P([Ff])\s+(\d{1,9})\s+(\d{1,9})\s+([-+]?)[\d.eE+-]+[ \t]*\r?\n")
 _EXR_START = b"\x76\x2f\x31\x01"
 _MAX_EXR_BYTES = 1 << 30  # OpenEXR reads every channel of every part
-_MAX_PICTURE_BYTES = 32 * MAX_PIXELS  # four channels of doubles, uncompressed
+_MAX_PICTURE_BYTES = 16 * MAX_FILE_PIXELS  # four channels of floats, uncompressed
 _LARGEST_MATRIX = 4  # an array with a side this short, beside a larger one, is a pose or a camera matrix
 
 
@@ -68,12 +68,12 @@ def _decode(path: Path, flags: int, what: str) -> np.ndarray:
         raise InputError(f"it is over {_MAX_PICTURE_BYTES >> 20} MiB, the limit for a picture")
     if start.startswith((b"Pf", b"PF")):
         return _from_pfm(path.read_bytes())
-    return decode_pixels(path.read_bytes(), flags)
+    return decode_pixels(path.read_bytes(), flags, MAX_FILE_PIXELS)
 
 
 def _check_shape(shape: tuple[int, ...]) -> None:
     height, width, *_ = [*sorted(shape, reverse=True), 1, 1]
-    check_size(height, width)
+    check_size(height, width, MAX_FILE_PIXELS)
 
 
 def _from_pfm(content: bytes) -> np.ndarray:
@@ -82,7 +82,7 @@ def _from_pfm(content: bytes) -> np.ndarray:
     if header is None:
         raise InputError("its PFM header is damaged or cut off")
     width, height, channels = int(header[2]), int(header[3]), 3 if header[1] == b"F" else 1
-    check_size(height, width)
+    check_size(height, width, MAX_FILE_PIXELS)
     count = height * width * channels
     if len(content) - header.end() < 4 * count:
         raise InputError(f"it is cut off: its header promises {width}x{height} pixels")
@@ -119,7 +119,7 @@ def _from_exr(path: Path, what: str) -> np.ndarray:
         for part in OpenEXR.File(str(path), header_only=True).parts:
             first, last = (corner.astype(np.int64) for corner in part.header["dataWindow"])
             width, height = (last - first + 1).tolist()
-            check_size(height, width)
+            check_size(height, width, MAX_FILE_PIXELS)
             size += 4 * height * width * len(part.header["channels"])
         if size > _MAX_EXR_BYTES:
             raise InputError(f"its channels take over {_MAX_EXR_BYTES >> 30} GiB, the limit")

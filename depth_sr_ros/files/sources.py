@@ -35,13 +35,16 @@ def _bag_frames(path: Path, unit: float | None, name: str | None) -> Iterator[np
     # Imported here: image files need neither rosbags nor numba, which take a second to load.
     from depth_sr_ros.files.bags.reader import Bag
     from depth_sr_ros.files.bags.topics import depth_topic
-    from depth_sr_ros.messages.depth import decode_depth
+    from depth_sr_ros.pipelines.depth_input import DepthInput
+    from depth_sr_ros.pipelines.settings import DepthSettings
 
     with Bag(path) as bag:
         topic, read, skipped, reason = depth_topic(bag, name, "--topic"), 0, 0, "no message is whole"
+        settings, warnings = DepthSettings.from_values({"depth_unit": unit, "float_unit": unit}), set[str]()
+        source = DepthInput(settings, topic.name, warnings.add)
         for entry in bag.entries([topic]):
             try:
-                metres, _ = decode_depth(entry.message(), unit, float_unit=unit)
+                metres, _ = source.decode(entry.message())
             except InputError as error:
                 skipped, reason = skipped + 1, str(error)
                 continue
@@ -50,5 +53,9 @@ def _bag_frames(path: Path, unit: float | None, name: str | None) -> Iterator[np
             yield metres
         if not read:
             raise InputError(f"{topic.name} in {path} has no usable depth frame: {reason}")
-        for problem in [*bag.problems, *[f"skipped {skipped} bad frames: {reason}"] * bool(skipped)]:
+        for problem in [
+            *bag.problems,
+            *sorted(warnings),
+            *[f"skipped {skipped} bad frames: {reason}"] * bool(skipped),
+        ]:
             print(f"warning: {problem}", file=sys.stderr)

@@ -36,7 +36,7 @@ def decode_depth(
     if float_unit is None and (median := implausible_median(metres)):
         raise InputError(
             f"the float depth lies around {median:.0f}, too far to be taken for metres; "
-            "set float_unit to 0.001 if it is in millimetres, or to 1 if it is in metres"
+            "set float_unit (--unit in training) to 0.001 for millimetres, or to 1 for metres"
         )
     return metres, "32FC1"
 

@@ -22,13 +22,16 @@ _TIFF_SIZE_TAGS, _TIFF_TILE_TAGS = (257, 256), (323, 322)  # height, width
 _OTHER_FORMATS = ("JPEG", "PPM", "BMP", "WEBP", "JPEG2000")
 
 
-def decode_pixels(data: bytes, flags: int = cv2.IMREAD_UNCHANGED) -> np.ndarray:
-    """(H, W) or (H, W, channels) pixels of a PNG, TIFF, JPEG, PGM or the like. `flags` are cv2.imread's."""
+def decode_pixels(data: bytes, flags: int = cv2.IMREAD_UNCHANGED, most: int = MAX_PIXELS) -> np.ndarray:
+    """(H, W) or (H, W, channels) pixels of a PNG, TIFF, JPEG, PGM or the like.
+
+    `flags` are those of cv2.imread. A picture of over `most` pixels is refused.
+    """
     if data.startswith(PNG_START):
-        data = _sound_png(data)
+        data = _sound_png(data, most)
     else:
         for height, width in _claimed_sizes(data):
-            check_size(height, width)
+            check_size(height, width, most)
     try:
         pixels = cv2.imdecode(np.frombuffer(data, np.uint8), flags)
     except cv2.error:
@@ -38,7 +41,7 @@ def decode_pixels(data: bytes, flags: int = cv2.IMREAD_UNCHANGED) -> np.ndarray:
     return pixels
 
 
-def _sound_png(data: bytes) -> bytes:
+def _sound_png(data: bytes, most: int) -> bytes:
     """Only the chunks that hold pixels. OpenCV believes any chunk's length, and unpacks text chunks too."""
     view, at, kind = memoryview(data), len(PNG_START), b""
     kept = [view[:at]]
@@ -49,7 +52,7 @@ def _sound_png(data: bytes) -> bytes:
             raise InputError("the PNG is damaged or cut short")
         if kind == b"IHDR" and length >= 8:
             width, height = struct.unpack_from(">II", data, at + _CHUNK_HEAD.size)
-            check_size(height, width)
+            check_size(height, width, most)
         if kind in _PIXEL_CHUNKS:
             # libpng checks this too, but says so on stderr, for every frame.
             if zlib.crc32(view[at + 4 : end - 4]) != int.from_bytes(view[end - 4 : end], "big"):
@@ -76,7 +79,7 @@ def _claimed_sizes(data: bytes) -> list[tuple[int, int]]:
             pairs = [_TIFF_SIZE_TAGS, *([_TIFF_TILE_TAGS] if _TIFF_TILE_TAGS[0] in tags else [])]
             return [(int(tags[height]), int(tags[width])) for height, width in pairs]
     except Image.DecompressionBombError as error:
-        raise InputError(f"the image is over the limit of {MAX_PIXELS:,} pixels") from error
+        raise InputError("the image claims hundreds of megapixels, far over the limit") from error
     except UnidentifiedImageError as error:
         raise InputError(
             f"the data ({len(data)} bytes) is cut short, or is not a PNG, TIFF, PGM or other known picture"

@@ -42,7 +42,7 @@ class DepthInput:
         """As `decode_depth`."""
         stated = stated_unit(image)
         if self._unit and stated and not math.isclose(self._unit, stated, rel_tol=1e-3):
-            self._warn(f"depth_unit is {self._unit:g}, but the recording states {stated:g}; auto takes that")
+            self._warn(f"the unit is set to {self._unit:g} m, but the recording states {stated:g} m")
         if not self._unit and self._preset.unit_caveat:
             self._warn(self._preset.unit_caveat)
         return decode_depth(

@@ -8,6 +8,7 @@ from hypothesis.extra.numpy import array_shapes, arrays
 
 from depth_sr_ros.errors import InputError
 from depth_sr_ros.files.arrays import read_array
+from depth_sr_ros.files.depth_sets import read_depth_set
 from depth_sr_ros.files.formats import MAP_SUFFIXES, image_files
 from depth_sr_ros.files.images import read_depth, read_disparity, read_grey, read_map, write_map
 
@@ -189,3 +190,9 @@ def test_a_damaged_file_gives_depth_or_one_line(folder, suffix, at, noise):
         assert read_depth(path).ndim == 2
     except InputError as error:
         assert path.name in str(error) and "\n" not in str(error)
+
+
+def test_a_middlebury_calibration_may_be_in_scientific_notation(tmp_path):
+    write_map(tmp_path / "scene/disp0GT.pfm", np.float32([[40]]))
+    (tmp_path / "scene/calib.txt").write_text("cam0=[1.0e+3 0 320]\r\ndoffs = 10\r\nbaseline=1E2\r\n")
+    assert read_depth_set(tmp_path).metres["scene"].tolist() == [[2]]

@@ -120,6 +120,7 @@ def test_a_damaged_type_name_costs_only_its_topic(tmp_path):
         ("/range/image/zstd", zstd_transport(image(COUNTS, "16UC1"))),
         (f"{DEPTH}/compressed", compressed("png", png(COUNTS))),
         (f"{DEPTH}/compressedDepth", compressed_depth("16UC1", png(COUNTS))),
+        ("/sick_safevisionary/depth", image(4 * COUNTS, "16UC1")),
         (DEPTH, image(COUNTS / 1000, "64FC1")),
     ],
 )
