@@ -45,7 +45,7 @@ setup(
     package_data={"": ["weights/*.npz", "*.css"]},
     data_files=[
         ("share/ament_index/resource_index/packages", [f"resource/{PACKAGE}"]),
-        (f"share/{PACKAGE}", ["package.xml"]),
+        (f"share/{PACKAGE}", ["package.xml", "LICENSE"]),
         (f"share/{PACKAGE}/launch", files_in("launch")),
         (f"share/{PACKAGE}/config", files_in("config")),
     ],

@@ -5,7 +5,9 @@ setup.py runs this during `colcon build`, so that a first launch is as quick as 
 
 from __future__ import annotations
 
+import re
 import sys
+from pathlib import Path
 
 from depth_sr_ros.dependencies import activate, advice_for
 
@@ -18,6 +20,20 @@ CONFIGURATIONS: list[tuple[str, dict[str, object]]] = [
     ("stereo_matcher_node", {"method": "ad-census"}),
     ("stereo_matcher_node", {"method": "mc-cnn"}),
 ]
+_USES_NUMBA = re.compile(rb"^(from|import) .*\b(numba|kernels|compiled)\b", re.MULTILINE)
+
+
+def forget_outdated_kernels(package: Path) -> None:
+    """numba watches only a kernel's own file, and would keep what it inlined from one that has changed."""
+    cached = list(package.rglob("*.nb[ic]"))
+    sources = [file for file in package.rglob("*.py") if _USES_NUMBA.search(file.read_bytes())]
+    if cached and max(map(_changed_at, sources)) > min(map(_changed_at, cached)):
+        for file in cached:
+            file.unlink()
+
+
+def _changed_at(file: Path) -> float:
+    return file.stat().st_mtime
 
 
 def precompile() -> None:
@@ -30,6 +46,7 @@ def precompile() -> None:
 
 if __name__ == "__main__":
     activate()
+    forget_outdated_kernels(Path(__file__).parents[1])
     try:
         precompile()
     except ImportError as error:

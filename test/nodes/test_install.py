@@ -1,6 +1,7 @@
 """The install script and the private environment. `make test-robots` runs the whole install."""
 
 import importlib.util
+import os
 import subprocess
 import sys
 import zipfile
@@ -9,6 +10,7 @@ from pathlib import Path
 import pytest
 
 from depth_sr_ros.dependencies import private_environment
+from depth_sr_ros.nodes.precompile import forget_outdated_kernels
 
 ROOT = Path(__file__).parents[2]
 
@@ -89,3 +91,14 @@ def test_a_missing_library_names_the_script_to_run():
     )
     assert done.returncode == 1
     assert "scripts/install_dependencies.py" in done.stderr and "Traceback" not in done.stderr
+
+
+def test_a_change_to_any_kernel_clears_them_all_and_another_change_none(tmp_path):
+    inlined, plain, cached = (tmp_path / name for name in ("inlined.py", "plain.py", "caller.nbi"))
+    inlined.write_text("from depth_sr_ros.kernels import inlined\n")
+    plain.write_text("import numpy\n")
+    cached.touch()
+    for changed, is_kept in ((plain, True), (inlined, False)):
+        os.utime(changed, (cached.stat().st_mtime + 10,) * 2)
+        forget_outdated_kernels(tmp_path)
+        assert cached.exists() == is_kept
