@@ -9,17 +9,25 @@ from depth_sr_ros.simulation.shapes import log_uniform, smooth_noise
 from depth_sr_ros.simulation.stereo_scenes import Views
 
 
-def photographed(rng: np.random.Generator, views: Views, infrared: bool) -> tuple[np.ndarray, np.ndarray]:
-    """Left and right uint8 images with shadows, blown highlights, blur, noise and imperfect rectification."""
+def photographed(
+    rng: np.random.Generator, views: Views, infrared: bool, even_light: bool = False
+) -> tuple[np.ndarray, np.ndarray]:
+    """Left and right uint8 images with shadows, blown highlights, blur, noise and imperfect rectification.
+
+    `even_light` leaves out the shadows, by which even a plain surface can be matched.
+    """
     left, right = _with_projected_dots(rng, views) if infrared else (views.left, views.right)
     if rng.random() < 0.5:
         right = _misaligned(rng, right)
-    light = np.exp(_field(rng, left.shape, 5) * rng.uniform(0, 0.5) + rng.uniform(-0.8, 0.6))
-    left, right = left * _seen_from_left(light, views.truth), right * light
+    if not even_light:
+        light = np.exp(_field(rng, left.shape, 5) * rng.uniform(0, 0.5) + rng.uniform(-0.8, 0.6))
+        left, right = left * _seen_from_left(light, views.truth), right * light
     blur, noise = rng.uniform(0.1, 0.85), rng.uniform(0.2, 1.55) ** 2
     if rng.random() < 0.06:
         noise *= 3
     grain, gloss = rng.uniform(0.1, 0.7), log_uniform(rng, 0.003, 0.06)
+    if even_light and rng.random() < 0.5:
+        gloss = 0
     images = []
     for view in (left, right):
         sheen = 1 + gloss * _field(rng, left.shape, int(rng.integers(3, 24)))

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import cv2
 import numpy as np
@@ -12,6 +13,8 @@ from depth_sr_ros.simulation.shapes import log_uniform, shape_mask, smooth_noise
 
 _MARGIN = 2  # around a shape, for its soft outline
 _TEXTURE_SIZE = 384
+
+Field = Callable[[tuple[int, ...]], np.ndarray]  # gives float32 values of the shape that is asked for
 
 
 @dataclass(frozen=True)
@@ -41,34 +44,54 @@ def generated_scene(
     """A scene of `shape` (H, W), cut from `textures` (float32 grey), with disparities up to about `reach`."""
     height, width = shape
     # Surfaces run on past the right edge, where only the right camera sees them.
-    canvas = _Canvas(height, width + int(reach))
+    canvas = Canvas(height, width + int(reach))
+    furnish(rng, canvas, textures, width, reach, (4, 36))
+    return canvas.views(width)
+
+
+def furnish(
+    rng: np.random.Generator,
+    canvas: Canvas,
+    textures: Sequence[np.ndarray],
+    width: int,
+    reach: float,
+    shapes: tuple[float, float],
+) -> None:
+    """Draw a wall, perhaps a floor and a side wall, and shapes in the first `width` columns.
+
+    `shapes` is the range of their number.
+    """
+    height = len(canvas.truth)
     whole = np.ones(canvas.truth.shape, np.uint8)
+
+    def paint(mask: np.ndarray, middle: float, slopes: np.ndarray | tuple[float, float]) -> None:
+        relief = partial(_relief, rng) if rng.random() < 0.45 else None
+        canvas.paint(mask, partial(texture_patch, rng, textures), middle, slopes, relief)
+
     wall = reach * rng.uniform(0.03, 0.4)
-    canvas.paint(rng, textures, whole, wall, _slopes(rng) * min(1, wall / 20))
+    paint(whole, wall, random_slopes(rng) * min(1, wall / 20))
     if rng.random() < 0.65:
         fall = min(rng.uniform(0.05, 0.4), 1.2 * reach / height)
-        canvas.paint(
-            rng, textures, whole, wall + fall * height * rng.uniform(-0.2, 0.3), (rng.normal(0, 0.02), fall)
-        )
+        paint(whole, wall + fall * height * rng.uniform(-0.2, 0.3), (rng.normal(0, 0.02), fall))
     if rng.random() < 0.3:
         rise = rng.choice([-1, 1]) * min(rng.uniform(0.05, 0.3), 1.5 * reach / width)
-        canvas.paint(rng, textures, whole, wall - abs(rise) * width * rng.uniform(0, 0.3), (rise, 0))
-    for _ in range(int(log_uniform(rng, 4, 36))):
-        mask = shape_mask(rng, max(shape))[:height, :width]
+        paint(whole, wall - abs(rise) * width * rng.uniform(0, 0.3), (rise, 0))
+    for _ in range(int(log_uniform(rng, *shapes))):
+        mask = shape_mask(rng, max(height, width))[:height, :width]
         if mask.any():
             behind = cv2.mean(canvas.truth[:, :width], mask)[0]
             gap = log_uniform(rng, 1, max(2, 0.7 * reach))
-            canvas.paint(rng, textures, mask, min(behind + gap, reach * rng.uniform(0.8, 1)), _slopes(rng))
-    return Views(
-        *(np.ascontiguousarray(view[:, :width]) for view in (canvas.left, canvas.right, canvas.truth))
-    )
+            paint(mask, min(behind + gap, reach * rng.uniform(0.8, 1)), random_slopes(rng))
 
 
-def _slopes(rng: np.random.Generator) -> np.ndarray:
+def random_slopes(rng: np.random.Generator) -> np.ndarray:
     return np.clip(rng.normal(0, [0.09, 0.12]) * rng.random() ** 1.5, -0.35, 0.35)
 
 
-def _patch(rng: np.random.Generator, textures: Sequence[np.ndarray], shape: tuple[int, ...]) -> np.ndarray:
+def texture_patch(
+    rng: np.random.Generator, textures: Sequence[np.ndarray], shape: tuple[int, ...]
+) -> np.ndarray:
+    """Float32 grey of `shape`: a turned and zoomed piece of one of `textures`, at some contrast."""
     source = textures[int(rng.integers(len(textures)))]
     angle = rng.uniform(0, 360) if rng.random() < 0.4 else 90 * rng.integers(4)
     placing = cv2.getRotationMatrix2D((0, 0), float(angle), log_uniform(rng, 0.5, 1.5))
@@ -90,21 +113,30 @@ def _relief(rng: np.random.Generator, shape: tuple[int, ...]) -> np.ndarray:
     return cv2.resize(cells * height, shape[::-1], interpolation=cv2.INTER_CUBIC)
 
 
-class _Canvas:
+class Canvas:
+    """Both views of a scene, and their disparities, while surfaces are drawn into it."""
+
     def __init__(self, height: int, width: int) -> None:
         self.left, self.right = np.zeros((2, height, width), np.float32)
         self.truth, self._right_truth = np.full((2, height, width), -np.inf, np.float32)
 
+    def views(self, width: int) -> Views:
+        return Views(*(np.ascontiguousarray(view[:, :width]) for view in (self.left, self.right, self.truth)))
+
     def paint(
         self,
-        rng: np.random.Generator,
-        textures: Sequence[np.ndarray],
         mask: np.ndarray,
+        surface: Field,
         middle: float,
         slopes: np.ndarray | tuple[float, float],
+        relief: Field | None = None,
     ) -> None:
-        """Draw a surface, outlined by `mask` in the left view, wherever it is nearest in each view."""
-        x, y, width, height = cv2.boundingRect(mask)
+        """Draw a surface wherever it is nearest in each view.
+
+        `mask` is the share of each left pixel that it covers, and `surface` gives its grey levels. Its
+        disparity is a plane through `middle`, with `slopes` across and down, plus `relief`.
+        """
+        x, y, width, height = cv2.boundingRect((mask > 0).view(np.uint8))
         top, start = max(y - _MARGIN, 0), max(x - _MARGIN, 0)
         cover = mask[top : y + height + _MARGIN, start : x + width + _MARGIN].astype(np.float32)
         cover = cv2.GaussianBlur(cover, (3, 3), 0.45)
@@ -113,10 +145,10 @@ class _Canvas:
         disparity = float(slopes[0]) * (across - width / 2) + (
             float(slopes[1]) * (down - height / 2) + float(middle)
         )
-        if rng.random() < 0.45:
-            disparity += _relief(rng, cover.shape)
+        if relief:
+            disparity += relief(cover.shape)
         disparity = np.maximum(disparity, 0.2)
-        texture = _patch(rng, textures, cover.shape)
+        texture = surface(cover.shape)
         rows = slice(top, top + height)
         _blend(self.left, self.truth, (rows, slice(start, start + width)), texture, cover, disparity)
 
