@@ -1,4 +1,4 @@
-"""The "sgm" matcher: census costs, semi-global matching, and the pixels that get no disparity."""
+"""The "sgm" matcher: census costs, semi-global matching, missed wires, and pixels without a disparity."""
 
 from __future__ import annotations
 
@@ -7,6 +7,7 @@ import numpy as np
 
 from depth_sr_ros.matching.census import census_costs, census_transform
 from depth_sr_ros.matching.sgm import jump_penalties, semi_global
+from depth_sr_ros.matching.wires import recover_wires
 
 _WINDOW = 3
 # Between a true match and a chance one, so that a surface is carried out of the right camera's view
@@ -30,15 +31,20 @@ def census_sgm(
 
     found, costs = search(min_disparity)
     disparity = cv2.medianBlur(found, 3) + min_disparity
+    recover_wires(left, right, disparity, levels, min_disparity)
     seen_at = np.arange(left.shape[1], dtype=np.float32) - disparity
     disparity[(seen_at < -0.5) | (seen_at > left.shape[1] - 0.5)] = np.nan
     # The paths would otherwise carry a wall across a covered lens.
     disparity[~(bits[0].any(1) & bits[1].any(1))] = np.nan
     # Swapped cameras turn a repeating texture, such as a projector's, into smooth false surfaces.
-    mirrored = 1 - min_disparity - levels
-    if check_order and _fit(*bits, levels, mirrored) < _CLEARLY_BETTER * _fit(*bits, levels, min_disparity):
-        disparity[search(mirrored)[1].min(2) < costs.min(2)] = np.nan
+    if check_order and order_ratio(*bits, levels, min_disparity) < _CLEARLY_BETTER:
+        disparity[search(1 - min_disparity - levels)[1].min(2) < costs.min(2)] = np.nan
     return disparity, costs
+
+
+def order_ratio(left: np.ndarray, right: np.ndarray, levels: int, lowest: int) -> float:
+    """Below 1 if two census transforms match better with the cameras exchanged than as they are."""
+    return (_fit(left, right, levels, 1 - lowest - levels) + 1) / (_fit(left, right, levels, lowest) + 1)
 
 
 def _fit(left: np.ndarray, right: np.ndarray, levels: int, lowest: int) -> int:

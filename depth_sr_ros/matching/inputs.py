@@ -46,7 +46,7 @@ def checked_frame(
     which is how OpenCV and stereo_image_proc mark a failed match.
     """
     min_disparity = checked_integer("min_disparity", min_disparity, -MAX_DISPARITY, MAX_DISPARITY)
-    pixels = _map("disparity", disparity)
+    pixels = checked_map("disparity", disparity)
     valid = (pixels >= min_disparity - 0.5) & (pixels <= 2 * MAX_DISPARITY)
     frame = StereoFrame(
         np.where(valid, pixels, np.float32(np.nan)),
@@ -54,7 +54,7 @@ def checked_frame(
         None if left is None else grey_image("left", left),
         None if right is None else grey_image("right", right),
         min_disparity,
-        None if confidence is None else _map("confidence", confidence),
+        None if confidence is None else checked_map("confidence", confidence),
     )
     for name in ("costs", "left", "right", "confidence"):
         if (array := getattr(frame, name)) is not None:
@@ -75,7 +75,7 @@ def grey_image(name: str, image: ArrayLike) -> np.ndarray:
     if array.ndim == 3 and array.shape[2] in (3, 4):
         _require_pixels(name, array)
         array = cv2.cvtColor(_float32(array[..., :3]), cv2.COLOR_BGR2GRAY)
-    grey = _map(name, array)
+    grey = checked_map(name, array)
     if array.dtype.kind == "f" and not np.isfinite(grey).all():
         raise InputError(f"the {name} image holds NaN or Inf")
     return grey
@@ -117,7 +117,8 @@ def _float32(array: np.ndarray) -> np.ndarray:
         return np.ascontiguousarray(array, np.float32)
 
 
-def _map(name: str, values: ArrayLike) -> np.ndarray:
+def checked_map(name: str, values: ArrayLike) -> np.ndarray:
+    """(H, W) float32, NaN where `values` is masked."""
     array = _numbers(name, values)
     if array.ndim == 3 and array.shape[2] == 1:
         array = array[..., 0]

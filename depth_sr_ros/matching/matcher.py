@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from depth_sr_ros.errors import InputError
 from depth_sr_ros.matching import inputs
 from depth_sr_ros.matching.census import census_costs, census_transform
-from depth_sr_ros.matching.census_sgm import census_sgm
+from depth_sr_ros.matching.census_sgm import census_sgm, order_ratio
 from depth_sr_ros.matching.winners import winners
 from depth_sr_ros.models.devices import choose_device
 
@@ -72,6 +72,14 @@ class Matcher:
         else:
             costs = census_costs(census_transform(left), census_transform(right), *search)
         return Match(winners(costs) + self.min_disparity, costs)
+
+    def fits_in_order(self, left: ArrayLike, right: ArrayLike) -> bool:
+        """False if two images of one size match better with the cameras exchanged."""
+        bits = (
+            census_transform(inputs.grey_image("left", left)),
+            census_transform(inputs.grey_image("right", right)),
+        )
+        return order_ratio(*bits, self.disparities, self.min_disparity) >= 1
 
     def warm_up(self) -> None:
         """Compile or load the kernels now, so that the first frame does not wait for them."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from pathlib import Path
+from typing import cast
 
 import cv2
 import numpy as np
@@ -11,7 +12,9 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from depth_sr_ros.models.balanced_conv import BalancedConv
+from depth_sr_ros.models.bands import bands
 from depth_sr_ros.models.networks import build_network
+from depth_sr_ros.models.runtime import Runner
 from depth_sr_ros.models.store import load_model, shipped
 
 ARCHITECTURE = "mc-cnn"
@@ -30,8 +33,15 @@ class PatchFeatures(nn.Module):
         self.rest = nn.ModuleList(nn.Conv2d(width, width, 3) for _ in range(layers - 1))
 
     def forward(self, images: Tensor) -> Tensor:
-        with torch.autocast(images.device.type, enabled=False):  # bfloat16 would round faint texture
+        return self._describe(self.first(images))
+
+    def in_training(self, images: Tensor) -> Tensor:
+        """As a call, with the first layer in float32: bfloat16 would round faint texture."""
+        with torch.autocast(images.device.type, enabled=False):
             x = self.first(images)
+        return self._describe(x)
+
+    def _describe(self, x: Tensor) -> Tensor:
         for layer in self.rest:
             x = layer(x.relu_())
         return F.normalize(x.permute(0, 2, 3, 1).float(), dim=3)
@@ -50,10 +60,9 @@ class McCnn:
     def __init__(self, model: Path | str | None, device: torch.device) -> None:
         stored = load_model(model or shipped("mc_cnn"), "matching")
         network = build_network(stored, {ARCHITECTURE: PatchFeatures})
-        self._network = network.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
-        self._device = device
+        self._margin = cast(PatchFeatures, network).margin
+        self._runner = Runner(_Costs(network), device, ["costs"], fixed_work=False)
 
-    @torch.inference_mode()
     def __call__(
         self, left: np.ndarray, right: np.ndarray, levels: int, min_disparity: int = 0
     ) -> np.ndarray:
@@ -61,15 +70,12 @@ class McCnn:
 
         A match that falls outside the right image has the worst cost.
         """
-        (height, width), margin = left.shape, self._network.margin
-        images = torch.from_numpy(np.stack([standardised(view, margin) for view in (left, right)]))
-        images = images[:, None].to(self._device)
+        (height, width), margin = left.shape, self._margin
+        images = np.stack([standardised(view, margin) for view in (left, right)])[:, None]
         costs = np.empty((height, width, levels), np.uint16)
-        rows = max(_BAND_PIXELS // width, 2 * margin)
-        for top in range(0, height, rows):
-            band = images[:, :, top : top + rows + 2 * margin]
-            features = (self._network(view[None])[0] for view in band)
-            costs[top : top + rows] = _costs(*features, levels, min_disparity).cpu().numpy()  # type: ignore[call-arg, arg-type]
+        for rows, _, _ in bands(left.shape, _BAND_PIXELS, halo=0, alignment=2 * margin):
+            band = images[:, :, rows.start : rows.stop + 2 * margin]  # the padding is its halo
+            costs[rows] = self._runner(images=band, levels=levels, min_disparity=min_disparity)["costs"]
         source = np.arange(width)[:, None] - min_disparity - np.arange(levels)
         outside = (source < 0) | (source >= width)
         for x in np.flatnonzero(outside.any(1)):
@@ -77,20 +83,27 @@ class McCnn:
         return costs
 
 
-def _costs(left: Tensor, right: Tensor, levels: int, min_disparity: int) -> Tensor:
-    """(H, W, levels) int32 from two (H, W, C) features: the bands of one matrix product per tile."""
-    height, width, _ = left.shape
-    costs = left.new_empty((height, width, levels), dtype=torch.int32)
-    half = left.new_tensor(WORST_COST / 2 + 0.5)
-    for start in range(0, width, _TILE):
-        tile = left[:, start : start + _TILE]
-        count = tile.shape[1]
-        nearest = start + count - 1 - min_disparity
-        columns = torch.arange(nearest, nearest - count - levels + 1, -1, device=left.device)
-        candidates = right.index_select(1, columns.clamp(0, width - 1))
-        products = torch.baddbmm(half, tile, candidates.transpose(1, 2), alpha=-WORST_COST / 2)
-        span = len(columns)
-        costs[:, start : start + count] = products.as_strided(
-            (height, count, levels), (count * span, span - 1, 1), count - 1
-        )
-    return costs
+class _Costs(nn.Module):
+    """A padded pair, (2, 1, h, w), to (H, W, levels) costs: the diagonals of one matrix product per tile."""
+
+    def __init__(self, features: nn.Module) -> None:
+        super().__init__()
+        self.features, self.tile, self.half_cost = features, _TILE, WORST_COST / 2
+
+    def forward(self, images: Tensor, levels: int, min_disparity: int) -> Tensor:
+        left, right = self.features(images[:1])[0], self.features(images[1:])[0]
+        height, width, _ = left.shape
+        costs = left.new_empty((height, width, levels))
+        middle = left.new_full([1], self.half_cost + 0.5)  # the half makes truncation round
+        for start in range(0, width, self.tile):
+            tile = left[:, start : start + self.tile]
+            count = tile.shape[1]
+            nearest = start + count - 1 - min_disparity
+            columns = torch.arange(nearest, nearest - count - levels + 1, -1, device=left.device)
+            candidates = right.index_select(1, columns.clamp(0, width - 1))
+            products = torch.baddbmm(middle, tile, candidates.transpose(1, 2), alpha=-self.half_cost)
+            span = len(columns)
+            costs[:, start : start + count] = products.as_strided(
+                (height, count, levels), (count * span, span - 1, 1), count - 1
+            )
+        return costs

@@ -66,6 +66,21 @@ def test_the_search_starts_at_min_disparity(method, lowest, disparity):
     assert (match.costs[inner].argmin(2) == disparity - lowest).all()
 
 
+@pytest.mark.parametrize("lowest", [0, -8, 3])
+@pytest.mark.parametrize("degrees", [-60, -30, 45])
+def test_sgm_finds_a_slanted_wire_before_a_busy_background(degrees, lowest):
+    left, right = shifted_pair(6, width=200)
+    rows, columns = np.indices(left.shape)
+    turn = np.radians(degrees)
+    wires = [
+        abs((columns + shift - 120) * np.cos(turn) + (rows - 20) * np.sin(turn)) < 1.3 for shift in (0, 31)
+    ]
+    left[wires[0]] = right[wires[1]] = 0.35
+    disparity = Matcher(48, min_disparity=lowest)(left, right).disparity
+    assert (abs(disparity[wires[0]] - 31) <= 1).mean() > 0.8
+    assert (abs(disparity - 6) <= 1)[:, 10:][~wires[0][:, 10:]].mean() > 0.95
+
+
 def test_sgm_gives_no_disparity_where_the_right_camera_sees_nothing():
     left, right = shifted_pair(30)
     disparity = Matcher(48)(left, right).disparity

@@ -10,6 +10,7 @@ from torch import Tensor, nn
 
 from depth_sr_ros.matching.inputs import StereoFrame
 from depth_sr_ros.models.balanced_conv import BalancedConv
+from depth_sr_ros.models.bands import Maps, in_bands
 from depth_sr_ros.models.runtime import Runner
 
 MARGIN = 4
@@ -41,7 +42,6 @@ class PatchNetwork(nn.Module):
             x = F.linear(x, layer.weight.flatten(1), layer.bias).relu_()  # type: ignore
         return F.linear(x, self.output.weight.flatten(1), self.output.bias)[..., 0]
 
-    @torch.jit.unused
     def logits_at(self, x: Tensor, wanted: Tensor) -> Tensor:
         """The logits of the pixels in the (N, H, W) mask alone, which saves the 1x1 layers elsewhere."""
         with torch.autocast(x.device.type, enabled=False):  # bfloat16 would round disparities
@@ -75,8 +75,9 @@ def _padded(values: np.ndarray, invalid: float) -> np.ndarray:
 
 def logits_in_bands(runner: Runner, padded: np.ndarray) -> np.ndarray:
     """(H, W) logits of a patch network, a few rows at a time: its features take up to 3 kB a pixel."""
-    rows = max(_BAND_PIXELS // padded.shape[1], 4 * MARGIN)
-    tops = range(0, len(padded) - 2 * MARGIN, rows)
-    return np.concatenate(
-        [runner(x=padded[None, None, top : top + rows + 2 * MARGIN])["logits"][0] for top in tops]
-    )
+
+    def logits(rows: slice) -> Maps:  # the padding is each band's halo
+        return {"logits": runner(x=padded[None, None, rows.start : rows.stop + 2 * MARGIN])["logits"][0]}
+
+    shape = len(padded) - 2 * MARGIN, padded.shape[1]
+    return in_bands(logits, shape, _BAND_PIXELS, halo=0, alignment=4 * MARGIN)["logits"]

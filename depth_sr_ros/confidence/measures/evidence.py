@@ -12,6 +12,7 @@ from depth_sr_ros.confidence.measures.curves import Curves, Minima, RightView
 from depth_sr_ros.matching.census import CENSUS_BITS, census_costs, census_transform
 from depth_sr_ros.matching.inputs import StereoFrame
 from depth_sr_ros.matching.winners import winners
+from depth_sr_ros.models.bands import bands
 
 _WINDOW = 5
 _WORST_SELF_COST = CENSUS_BITS * _WINDOW**2
@@ -66,14 +67,11 @@ class Evidence:
 
     def self_matches(self, image: np.ndarray) -> Iterator[tuple[slice, np.ndarray]]:
         """Bands of the image's AD-CENSUS costs against itself: channel reach + k compares x with x - k."""
-        bits, halo = census_transform(image), _WINDOW // 2
-        step = max(_BAND_CELLS // (image.shape[1] * self.levels), 4 * halo)
-        for top in range(0, len(bits), step):
-            first = max(top - halo, 0)
-            band = bits[first : top + step + halo]
+        bits = census_transform(image)
+        for band in bands(image.shape, _BAND_CELLS // self.levels, _WINDOW // 2):
             # One spare level keeps the usual counts a multiple of the vector width.
-            costs = census_costs(band, band, 2 * self.reach + 2, -self.reach, _WINDOW)
-            yield slice(top, top + step), costs[top - first :][:step]
+            costs = census_costs(bits[band.read], bits[band.read], 2 * self.reach + 2, -self.reach, _WINDOW)
+            yield band.rows, costs[band.kept]
 
     def distinctiveness(self, image: np.ndarray) -> np.ndarray:
         """(H, W) lowest cost, in [0, 1], of each pixel against the others nearby on its row."""

@@ -70,7 +70,7 @@ def _row_logits(
         rows = slice(top, top + _STRIP_ROWS + 2 * network.margin)
         strips += [standardised(view, network.margin)[rows] for view in (pair.left, pair.right)]
         truths.append(matched_columns(pair.truth[top : top + _STRIP_ROWS]))
-    features = network(torch.from_numpy(np.stack(strips))[:, None].to(device))
+    features = network.in_training(torch.from_numpy(np.stack(strips))[:, None].to(device))
     left, right = features.unflatten(0, (-1, 2)).unbind(1)
     columns = torch.from_numpy(np.stack(truths)).to(device).flatten()
     seen = columns.isfinite().nonzero()[:, 0]
