@@ -66,8 +66,8 @@
     confidence_model: ''
     # The error in pixels up to which a disparity is right. Values: 1 or 3.
     tolerance: 3
-    # disparity_filtered keeps pixels of at least this confidence. Only fused has an auto value. Values:
-    # auto or a number from 0 to 1.
+    # disparity_filtered and depth keep pixels of at least this confidence. Only fused has auto, which
+    # asks less of thin things in front. Values: auto or a number from 0 to 1.
     threshold: auto
     # The disparity of cost_volume's channel 0; auto is the disparity message's min_disparity. Values:
     # auto or a number from -1024 to 1024 px.
@@ -84,3 +84,9 @@
     min_disparity: 0
     # A model file for mc-cnn, in place of the shipped one.
     matcher_model: ''
+    # Inputs whose stamps differ by no more than this make one frame. auto is a tenth of the frame period,
+    # and at most 5 ms. Half the period or more is never allowed. Values: auto or a number from 0 to 1 s.
+    sync_tolerance: auto
+    # How many messages of each input may wait for their partners. Replay keeps more. Values: a whole
+    # number from 1 to 1000.
+    queue_size: 10

@@ -65,9 +65,13 @@ def tables():
 def params_file():
     lines = ["# Every parameter at its default. Copy this, and pass the copy as params_file:=FILE.", "/**:"]
     lines.append("  ros__parameters:")
+    written = set()  # a setting of two nodes stands once, or editing its first line would do nothing
     for title, group in GROUPS.items():
         lines += ["", f"    # ---- {title}"]
         for name, declared in group.items():
+            if name in written:
+                continue
+            written.add(name)
             allowed = "" if declared.allowed == "text" else f" Values: {declared.allowed}."
             lines += [f"    # {line}" for line in textwrap.wrap(declared.description + allowed, 100)]
             lines.append(f"    {yaml.safe_dump({name: declared.default}).strip()}")

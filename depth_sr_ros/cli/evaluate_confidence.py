@@ -28,7 +28,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         default="ad-census",
         help="OpenCV's give no cost volume (default: ad-census)",
     )
-    parser.add_argument("--no-volume", action="store_true", help="rate the disparity map alone")
+    parser.add_argument("--no-volume", action="store_true", help="withhold the cost volume")
+    parser.add_argument("--no-images", action="store_true", help="withhold the images")
     parser.add_argument(
         "--disparities", type=whole_number(2, 1024), metavar="N", help="levels (default: the data set's)"
     )
@@ -74,7 +75,15 @@ def run(args: argparse.Namespace) -> None:
         if not files:
             raise InputError(f"--skip {args.skip} leaves no pair of {name}")
     threshold = "auto" if args.threshold is None else args.threshold
-    trial = Trial(args.matcher, not args.no_volume, args.disparities, args.tolerance, threshold, args.device)
+    trial = Trial(
+        args.matcher,
+        not args.no_volume,
+        args.disparities,
+        args.tolerance,
+        threshold,
+        args.device,
+        not args.no_images,
+    )
     scores = {}
     for name, files in sets.items():
         pairs = (pair.read() for pair in tqdm(files, leave=False, disable=None))

@@ -1,7 +1,8 @@
 """Run the nodes' pipelines on every frame of a bag, and write a ROS 2 bag with the results added.
 
-The results are /upsampled/image and /upsampled/camera_info for depth, and /confidence and
-/disparity_filtered (and /disparity, from a pair) for stereo. Needs no ROS.
+The results are /upsampled/image and /upsampled/camera_info for depth, and /confidence,
+/disparity_filtered, /depth/image and /depth/camera_info (and /disparity, from a pair) for stereo.
+Needs no ROS.
 """
 
 from __future__ import annotations
@@ -24,7 +25,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "input", type=Path, metavar="IN", help="a bag folder, or a .mcap, .db3 or ROS 1 .bag file"
     )
     parser.add_argument("output", type=Path, metavar="OUT", help="the bag folder to write")
-    parser.add_argument("--points", action="store_true", help="add /upsampled/points (16 bytes a pixel)")
+    parser.add_argument(
+        "--points", action="store_true", help="add /upsampled/points and /depth/points (16 bytes a pixel)"
+    )
     parser.add_argument("--edges", action="store_true", help="add /upsampled/edges (4 bytes a pixel)")
     parser.add_argument(
         "--storage", choices=["mcap", "sqlite3"], help="of OUT (default: IN's; mcap for ROS 1)"

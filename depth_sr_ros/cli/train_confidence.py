@@ -25,6 +25,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--start", type=Path, metavar="FILE", help="a trained model to continue from")
     parser.add_argument(
+        "--only",
+        choices=["plain", "images"],
+        help="with --start, train just one of fused's networks: for frames without their images, or with",
+    )
+    parser.add_argument(
         "--recipe",
         choices=["shipped", "poster"],
         default="shipped",
@@ -49,11 +54,13 @@ def run(args: argparse.Namespace) -> None:
         raise InputError("--matcher and --tolerance serve only --recipe poster")
     if args.recipe == "poster" and fused:
         raise InputError("the poster has no recipe for fused; choose a --measure such as pkr+")
+    if args.only and not (fused and args.start):
+        raise InputError("--only serves only fused, and needs --start for the network that it leaves alone")
     args.steps = args.steps or (FUSED_STEPS if fused else default_steps(args.measure))
     plan = training_run(args, args.measure)
     files = [pair for folder in args.data for pair in find_pairs(folder)[: args.frames]]
     if fused:
-        train_fused(plan, files, args.start)
+        train_fused(plan, files, args.start, args.only)
     else:
         matcher, tolerance = args.matcher or "ad-census", args.tolerance or 3
         train_measure(args.measure, plan, files, args.recipe, matcher, tolerance, args.start)

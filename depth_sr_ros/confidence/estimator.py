@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,18 +11,14 @@ from numpy.typing import ArrayLike
 from depth_sr_ros.confidence.fused.measure import Fused
 from depth_sr_ros.confidence.fused.network import ARCHITECTURE, TOLERANCES
 from depth_sr_ros.confidence.fused.threshold import automatic_threshold
-from depth_sr_ros.confidence.learned.catalogue import open_measure
-from depth_sr_ros.confidence.measures.evidence import Evidence, Measure
+from depth_sr_ros.confidence.needs import NEEDS
 from depth_sr_ros.errors import InputError
-from depth_sr_ros.matching.inputs import checked_frame
+from depth_sr_ros.matching.inputs import StereoFrame, checked_frame, checked_map, require_same_size
 from depth_sr_ros.models.devices import choose_device
 from depth_sr_ros.models.store import Model, load_model, shipped
 
-_MISSING = {
-    "costs": "the cost volume (costs=)",
-    "images": "both images (left= and right=)",
-    "confidence": "the map to refine (confidence=)",
-}
+if TYPE_CHECKING:
+    from depth_sr_ros.confidence.measures.evidence import Evidence, Measure
 
 
 class ConfidenceEstimator:
@@ -54,7 +51,8 @@ class ConfidenceEstimator:
         )
         self.measure = self._measure.name
         self.needs = self._measure.needs  # out of "costs", "images" and "confidence"
-        self.uses_costs = self.measure == ARCHITECTURE or "costs" in self.needs
+        self.uses = self._measure.uses if isinstance(self._measure, Fused) else self.needs  # if given
+        self.uses_costs = "costs" in self.uses
         self.gives_probability = self.measure == ARCHITECTURE
 
     def __call__(
@@ -71,37 +69,39 @@ class ConfidenceEstimator:
 
         `disparity` is (H, W) in pixels, invalid where it is not finite or is below `min_disparity`.
         `costs` is (H, W, D) at any scale, lower is better; channel k is disparity `min_disparity` + k.
-        `left` and `right` are the rectified images. `confidence` is the map that "external+" refines.
+        `left` and `right` are the rectified images, by which "fused" sees patterns, plain bars and missed
+        wires. `confidence` is the map that "external+" refines.
         """
         frame = checked_frame(
             disparity, costs, left=left, right=right, min_disparity=min_disparity, confidence=confidence
         )
-        return self.rate(Evidence(frame))
+        return self._rate(frame)
 
     def rate(self, evidence: Evidence) -> np.ndarray:
         """As a call does, for checked input. Estimators given the same evidence share their work."""
-        frame = evidence.frame
-        given = {
-            "costs": [frame.costs],
-            "images": [frame.left, frame.right],
-            "confidence": [frame.confidence],
-        }
-        if missing := [_MISSING[need] for need in sorted(self.needs) if any(a is None for a in given[need])]:
-            raise InputError(f"the measure {self.measure} needs {' and '.join(missing)}")
-        return np.where(np.isnan(frame.disparity), np.float32(0), self._measure(evidence))
+        return self._rate(evidence.frame, evidence)
 
     def can_filter(self, threshold: float | str) -> bool:
         """False for "auto" with a measure that only ranks the pixels of a frame."""
         return self.gives_probability or threshold != "auto"
 
-    def kept(self, confidence: np.ndarray, threshold: float | str = "auto") -> np.ndarray:
+    def kept(
+        self, confidence: np.ndarray, threshold: float | str = "auto", *, disparity: ArrayLike | None = None
+    ) -> np.ndarray:
         """(H, W) mask of the pixels of one frame's `confidence` that reach `threshold`.
 
-        "auto" serves only "fused". It is 0.8, and rises to 0.95 in a frame that is mostly wrong.
+        "auto" serves only "fused". It is stricter in a frame that is mostly wrong. Given the `disparity`,
+        it asks less of thin things that stand before their surroundings, as the node does.
         """
         if not self.can_filter(threshold):
             raise InputError(f"the measure {self.measure} only ranks pixels, so it needs a threshold")
-        return confidence >= (automatic_threshold(confidence) if threshold == "auto" else float(threshold))
+        if threshold != "auto":
+            return confidence >= float(threshold)
+        if disparity is None:
+            return confidence >= automatic_threshold(confidence)
+        pixels = checked_map("disparity", disparity)
+        require_same_size("confidence", confidence, "disparity", pixels)
+        return confidence >= automatic_threshold(confidence, pixels)
 
     def warm_up(self) -> None:
         """Compile or load the kernels now, so that the first frame does not wait for them."""
@@ -110,18 +110,39 @@ class ConfidenceEstimator:
         self(disparity, costs, left=image, right=image, confidence=image)
         if not self.needs:
             self(disparity)
+        if isinstance(self._measure, Fused):
+            self(disparity, costs)
+            self(disparity, left=image, right=image)
 
-    def _opened(self, measure: str | Model, model: Model | None) -> Measure:
+    def _rate(self, frame: StereoFrame, evidence: Evidence | None = None) -> np.ndarray:
+        missing = [
+            f"{need.description} ({' and '.join(f'{name}=' for name in need.arguments)})"
+            for need in (NEEDS[name] for name in sorted(self.needs))
+            if any(getattr(frame, name) is None for name in need.arguments)
+        ]
+        if missing:
+            raise InputError(f"the measure {self.measure} needs {' and '.join(missing)}")
+        if isinstance(self._measure, Fused):
+            rated = self._measure(frame)
+        else:
+            from depth_sr_ros.confidence.measures.evidence import Evidence
+
+            rated = self._measure(evidence or Evidence(frame))
+        return np.where(np.isnan(frame.disparity), np.float32(0), rated)
+
+    def _opened(self, measure: str | Model, model: Model | None) -> Fused | Measure:
         if isinstance(measure, Model) and measure.architecture == ARCHITECTURE and model is None:
             return self._opened(ARCHITECTURE, measure)
         if measure != ARCHITECTURE:
+            # Not above: a robot on the default measure need not load the others.
+            from depth_sr_ros.confidence.learned.catalogue import open_measure
+
             return open_measure(measure, self.device, model)
         if model is not None and model.architecture != ARCHITECTURE:
             raise InputError(
                 f"the model file holds {model.architecture}, which cannot serve the measure fused"
             )
-        fused = Fused(model or load_model(shipped(ARCHITECTURE), "confidence"), self.tolerance, self.device)
-        return Measure(ARCHITECTURE, frozenset(), lambda evidence: fused(evidence.frame))
+        return Fused(model or load_model(shipped(ARCHITECTURE), "confidence"), self.tolerance, self.device)
 
 
 def _name_or_model(measure: str | Path) -> str | Model:

@@ -33,6 +33,7 @@ class Trial:
     tolerance: int | None = None
     threshold: float | str = "auto"
     device: str = "auto"
+    with_images: bool = True
 
 
 @dataclass
@@ -84,7 +85,7 @@ def score_pairs(pairs: Iterable[StereoPair], measures: Sequence[str], trial: Tri
             confidence = whole[scored]
             scores.rankings.setdefault(name, Ranking()).add(confidence, wrong)
             if estimate.can_filter(trial.threshold):
-                kept = estimate.kept(whole, trial.threshold)[scored]
+                kept = estimate.kept(whole, trial.threshold, disparity=evidence.frame.disparity)[scored]
                 filtering = scores.filterings.setdefault(name, Filtering(trial.threshold))
                 filtering.add(confidence, kept, wrong, thin)
             if estimate.gives_probability:
@@ -102,4 +103,5 @@ def _matched(pair: StereoPair, trial: Trial) -> StereoFrame:
         disparity, costs = _OPENCV[trial.matcher](pair.left, pair.right, levels), None
     else:
         disparity, costs = Matcher(levels, trial.matcher, device=trial.device)(pair.left, pair.right)
-    return checked_frame(disparity, costs if trial.with_volume else None, left=pair.left, right=pair.right)
+    left, right = (pair.left, pair.right) if trial.with_images else (None, None)
+    return checked_frame(disparity, costs if trial.with_volume else None, left=left, right=right)

@@ -12,6 +12,7 @@ from depth_sr_ros.messages.images import decode_map, encode_image
 from depth_sr_ros.messages.types import DisparityImage, Header, Message, RegionOfInterest, field_of
 
 _PLAUSIBLE = (2.0**-8, 2.0**14)  # pixels; floats read in the wrong byte order mostly fall outside
+_PLAUSIBLE_PRODUCT = (1e-6, 1e9)  # of f and t
 
 
 @dataclass(frozen=True)
@@ -24,6 +25,17 @@ class Disparity:
     focal_length: float = 0.0  # pixels; 0 if unknown
     baseline: float = 0.0  # metres; 0 if unknown
     step: float = 0.0  # the smallest increment; 0 if unknown
+
+    def metres(self, keep: np.ndarray) -> np.ndarray:
+        """(H, W) float32 depth; NaN outside the mask `keep`, and where the disparity is not above 0."""
+        product = self.focal_length * self.baseline
+        if not (self.baseline > 0 and _PLAUSIBLE_PRODUCT[0] < product < _PLAUSIBLE_PRODUCT[1]):
+            raise InputError(
+                f"the disparity's f ({self.focal_length:g}) and t ({self.baseline:g}) give no depth"
+            )
+        return np.float32(product) / np.where(
+            keep & (self.pixels >= _PLAUSIBLE[0]), self.pixels, np.float32(np.nan)
+        )
 
 
 def decode_disparity(message: Message, byte_order: str = "auto") -> Disparity:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import logging
+import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterator, Mapping
 from typing import Generic, TypeVar
@@ -12,7 +13,8 @@ import numba
 import torch
 
 from depth_sr_ros.messages.pairing import Pairer
-from depth_sr_ros.messages.types import CAMERA_INFO, Message
+from depth_sr_ros.messages.types import CAMERA_INFO, Message, stamp_of
+from depth_sr_ros.pipelines.companions import LONGEST_WAIT, Companions
 from depth_sr_ros.pipelines.settings import PipelineSettings
 
 Frame = dict[str, Message]  # the messages of one stamp, by input name
@@ -20,7 +22,7 @@ Outputs = Iterator[tuple[str, Message]]
 Warn = Callable[[str], object]
 SettingsT = TypeVar("SettingsT", bound=PipelineSettings)
 
-_PATIENCE = 3  # frames that wait for an optional input before it counts as silent
+_UNDISCOVERED_WAIT = 0.25  # seconds for a first CameraInfo whose publisher is not known yet
 
 
 class Pipeline(ABC, Generic[SettingsT]):
@@ -33,40 +35,70 @@ class Pipeline(ABC, Generic[SettingsT]):
     inputs: dict[str, str]  # name -> message type; image inputs also take a CompressedImage
     outputs: dict[str, str]
     required: tuple[str, ...]  # the inputs that make a frame; the first gives outputs their header
-    optional: tuple[str, ...] = ()  # joined to the frame while they have a source
+    optional: tuple[str, ...] = ()  # joined to the frame if they come in time
     device: torch.device
 
-    def __init__(self, settings: SettingsT, warn: Warn | None = None) -> None:
+    def __init__(self, settings: SettingsT, warn: Warn | None = None, pairer: Pairer | None = None) -> None:
         self.settings = settings
         self.warn = warn or logging.getLogger("depth_sr_ros").warning
         self.sources: dict[str, str] = {}
         self._infos: dict[str, Message] = {}
-        self._pairer = Pairer()
-        self._frames_since: dict[str, int] = {}
+        self.pairer = pairer or Pairer()
+        self._companions = Companions(self.pairer)
+        self._awaited_infos: set[str] = set()
         if settings.threads:
             torch.set_num_threads(settings.threads)
             cv2.setNumThreads(settings.threads)
             numba.set_num_threads(min(settings.threads, numba.config.NUMBA_NUM_THREADS))
 
     def connect(self, sources: Mapping[str, str]) -> Frame | None:
-        """Say which inputs have a source now, and its topic. Returns a frame that need wait no longer."""
+        """Say which inputs have a source now, and its topic. Returns a frame, if one is complete."""
         self.sources = dict(sources)
-        self._frames_since = {
-            name: self._frames_since.get(name, 0) for name in self.optional if name in sources
-        }
         return self._complete_frame()
 
     def accept(self, name: str, message: Message) -> Frame | None:
         """Take a message for the input `name`. Returns the frame that it completes, if any."""
+        if name in self.required:
+            self.pairer.add(name, message)
+            return self._complete_frame()
         if self.inputs[name] == CAMERA_INFO:
             self._infos[name] = message
-            return None
-        if name in self.optional:
-            self._frames_since[name] = 0
-        elif name == self.required[0]:
-            self._frames_since = {other: count + 1 for other, count in self._frames_since.items()}
-        self._pairer.add(name, message)
-        return self._complete_frame()
+        self._companions.add(name, message)
+        return None
+
+    def may_still_get(self, frame: Frame) -> list[str]:
+        """The optional inputs with a source that have yet to reach this frame's stamp."""
+        stamp = stamp_of(frame[self.required[0]])
+        return [
+            name for name in self.optional if name in self.sources and self._companions.may_come(name, stamp)
+        ]
+
+    def joined(self, frame: Frame) -> Frame:
+        """`frame` with the optional inputs of its stamp, and the CameraInfos of its stamp or else the latest.
+
+        While another thread accepts, this waits for an input that has kept up so far, though never beyond
+        the next frame's arrival.
+        """
+        stamp = stamp_of(frame[self.required[0]])
+        found = self._companions.take(
+            [name for name in self.optional if name not in frame], stamp, self.sources
+        )
+        infos = {
+            name: self._companions.find(name, stamp) or info for name, info in self._infos.copy().items()
+        }
+        return infos | found | frame
+
+    def await_infos(self, frame: Frame, names: Collection[str]) -> None:
+        """Give each CameraInfo one moment to come, since drivers send it just after their first image."""
+        start, missing = time.monotonic(), set(names) - self._awaited_infos
+        self._awaited_infos |= missing
+        stamp, companions = stamp_of(frame[self.required[0]]), self._companions
+        companions.wait(
+            lambda: missing <= self._infos.keys() or companions.is_overtaken(stamp),
+            start + _UNDISCOVERED_WAIT,
+        )
+        announced = missing & self.sources.keys()
+        companions.wait(lambda: announced <= self._infos.keys(), start + LONGEST_WAIT)
 
     @abstractmethod
     def process(self, frame: Frame, wanted: Collection[str]) -> Outputs:
@@ -86,5 +118,7 @@ class Pipeline(ABC, Generic[SettingsT]):
         return dict(self.process(frame, self.outputs if wanted is None else wanted)) if frame else {}
 
     def _complete_frame(self) -> Frame | None:
-        awaited = [name for name, count in self._frames_since.items() if count <= _PATIENCE]
-        return self._pairer.take([*self.required, *awaited])
+        frame = self.pairer.take(self.required)
+        if frame:
+            self._companions.announce(stamp_of(frame[self.required[0]]))
+        return frame

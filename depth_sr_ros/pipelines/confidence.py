@@ -1,76 +1,85 @@
-"""stereo_confidence_node without ROS: disparity, or a pair to match, in; confidence out."""
+"""stereo_confidence_node without ROS: disparity, or a pair to match, in; confidence and depth out."""
 
 from __future__ import annotations
 
 from collections.abc import Collection
-from typing import Any
 
 import numpy as np
 
-from depth_sr_ros.confidence.estimator import ConfidenceEstimator
+from depth_sr_ros.confidence.needs import NEEDS
 from depth_sr_ros.errors import InputError
-from depth_sr_ros.messages.disparity import Disparity, decode_disparity, encode_disparity
-from depth_sr_ros.messages.images import decode_costs, decode_grey, decode_map, encode_image
-from depth_sr_ros.messages.types import DISPARITY_IMAGE, IMAGE, Message, header_of
+from depth_sr_ros.messages.camera import Camera, encode_camera
+from depth_sr_ros.messages.cloud import depth_to_points
+from depth_sr_ros.messages.depth import encode_depth
+from depth_sr_ros.messages.disparity import Disparity, encode_disparity
+from depth_sr_ros.messages.images import decode_map, encode_image
+from depth_sr_ros.messages.types import CAMERA_INFO, DISPARITY_IMAGE, IMAGE, POINT_CLOUD, Header, header_of
 from depth_sr_ros.pipelines.base import Frame, Outputs, Pipeline, Warn
-from depth_sr_ros.pipelines.matcher import PAIR, PAIR_INFOS, MatcherPipeline
+from depth_sr_ros.pipelines.clouds import cloud_output
+from depth_sr_ros.pipelines.disparity_input import read_disparity, with_scale
+from depth_sr_ros.pipelines.matcher import PAIR, match_frame
+from depth_sr_ros.pipelines.rater import Rater, Readings
+from depth_sr_ros.pipelines.rig import PAIR_INFOS, depth_camera
 from depth_sr_ros.pipelines.settings import ConfidenceSettings
 
-_INPUTS_FOR = {"costs": ("cost_volume",), "images": PAIR, "confidence": ("external_confidence",)}
+DEPTH, INFO, POINTS = (f"depth/{name}" for name in ("image", "camera_info", "points"))
+_DEPTH_OUTPUTS = {DEPTH: IMAGE, INFO: CAMERA_INFO, POINTS: POINT_CLOUD}
+_FILTERED = {"disparity_filtered": DISPARITY_IMAGE} | _DEPTH_OUTPUTS
 
 
 class ConfidencePipeline(Pipeline[ConfidenceSettings]):
     """Its inputs follow from the settings: only what the measure can use is asked for."""
 
     def __init__(self, settings: ConfidenceSettings, warn: Warn | None = None) -> None:
-        super().__init__(settings, warn)
-        self.estimator = ConfidenceEstimator(
-            settings.measure, settings.tolerance, settings.device, model=settings.confidence_model or None
+        super().__init__(settings, warn, settings.pairer())
+        self._rater = Rater(settings)
+        self.estimator, self.device = self._rater.estimator, self._rater.estimator.device
+        first = PAIR if settings.matcher else ("disparity",)
+        needed, usable = (
+            [topic for need in needs for topic in NEEDS[need].topics if topic not in first]
+            for needs in (self._rater.needs, self._rater.can_use)
         )
-        self.device = self.estimator.device
-        self.outputs = {"confidence": IMAGE, "disparity_filtered": DISPARITY_IMAGE}
-        needed = [name for need in sorted(self.estimator.needs) for name in _INPUTS_FOR[need]]
-        self._matcher = MatcherPipeline(settings, warn) if settings.matcher else None
-        if self._matcher:
-            self.required = (*PAIR, *(name for name in needed if name == "external_confidence"))
-            self.inputs = dict.fromkeys(self.required, IMAGE) | self._matcher.inputs
-            self.outputs["disparity"] = DISPARITY_IMAGE
-        else:
-            self.required = ("disparity", *needed)
-            if self.estimator.uses_costs and "cost_volume" not in needed:
-                self.optional = ("cost_volume",)
-            self.inputs = {"disparity": DISPARITY_IMAGE} | dict.fromkeys([*needed, *self.optional], IMAGE)
-
-    def accept(self, name: str, message: Message) -> Frame | None:
-        if self._matcher and name in PAIR_INFOS:
-            return self._matcher.accept(name, message)
-        return super().accept(name, message)
+        self.required, self.optional = (*first, *needed), tuple(usable)
+        self.inputs = dict.fromkeys([*self.required, *usable], IMAGE) | dict.fromkeys(PAIR_INFOS, CAMERA_INFO)
+        self.outputs = {"confidence": IMAGE} | _FILTERED
+        (self.outputs if settings.matcher else self.inputs)["disparity"] = DISPARITY_IMAGE
 
     def process(self, frame: Frame, wanted: Collection[str]) -> Outputs:
-        header, threshold = header_of(frame[self.required[0]]), self.settings.threshold
-        filtering = "disparity_filtered" in wanted
-        if filtering and not self.estimator.can_filter(threshold):
+        settings, header = self.settings, header_of(frame[self.required[0]])
+        filtering = not _FILTERED.keys().isdisjoint(wanted)
+        if filtering and not self.estimator.can_filter(settings.threshold):
             filtering = False
             self.warn(
-                f"the measure {self.settings.measure} only ranks the pixels of a frame, so it has no default "
-                "threshold; set threshold to get disparity_filtered"
+                f"the measure {settings.measure} only ranks the pixels of a frame, so it has no default "
+                "threshold; set threshold to get disparity_filtered and depth"
             )
-        disparity, evidence = self._evidence(frame)
-        if self._matcher and "disparity" in wanted:
+        if settings.matcher or INFO in wanted or POINTS in wanted:
+            self.await_infos(frame, PAIR_INFOS if settings.matcher else PAIR_INFOS[:1])
+        frame = self.joined(frame)
+        disparity, readings = self._read(frame)
+        if settings.matcher and "disparity" in wanted:
             yield "disparity", encode_disparity(disparity, header)
         if not (filtering or "confidence" in wanted):
             return
-        confidence = self.estimator(**evidence)
+
+        confidence = self._rater(readings)
         if "confidence" in wanted:
             yield "confidence", encode_image(confidence, header)
-        if filtering:
-            kept = self.estimator.kept(confidence, threshold)
+        if not filtering:
+            return
+        kept = self.estimator.kept(confidence, settings.threshold, disparity=disparity.pixels)
+        if "disparity_filtered" in wanted:
             yield "disparity_filtered", encode_disparity(disparity, header, keep=kept)
+        if not _DEPTH_OUTPUTS.keys().isdisjoint(wanted):
+            yield from self._depth(frame, disparity, kept, header, wanted)
 
     def warm_up(self) -> None:
         self.estimator.warm_up()
-        if self._matcher:
-            self._matcher.warm_up()
+        metres = np.ones((2, 2), np.float32)
+        encode_depth(metres, Header())
+        depth_to_points(metres, Camera.pinhole(2, 2, 1, 1, 0, 0))
+        if self._rater.matcher:
+            self._rater.matcher.warm_up()
         elif "cost_volume" in self.inputs:
             costs = np.random.default_rng(0).integers(0, 256, (32, 32, 16))
             image = costs[..., 0]
@@ -79,46 +88,39 @@ class ConfidencePipeline(Pipeline[ConfidenceSettings]):
                     costs.argmin(2), costs.astype(element), left=image, right=image, confidence=image
                 )
 
-    def _evidence(self, frame: Frame) -> tuple[Disparity, dict[str, Any]]:
-        """The frame's disparity, and the estimator's arguments."""
+    def _read(self, frame: Frame) -> tuple[Disparity, Readings]:
         settings = self.settings
-        evidence: dict[str, Any]
-        if self._matcher:
-            pair = self._matcher.match(frame)
-            disparity = pair.disparity
-            evidence = {
-                "disparity": pair.shifts,
-                "costs": pair.costs,
-                "min_disparity": settings.min_disparity,
-            }
-            if "images" in self.estimator.needs:
-                evidence |= {"left": pair.left, "right": pair.right}
+        if self._rater.matcher:
+            pair = match_frame(self._rater.matcher, frame, settings.byte_order, self.warn)
+            shifts, costs = pair.match
+            disparity, readings = (
+                pair.disparity,
+                Readings(shifts, settings.min_disparity, costs, pair.left, pair.right),
+            )
         else:
-            disparity = decode_disparity(frame["disparity"], settings.byte_order)
-            evidence = {"disparity": disparity.pixels, "min_disparity": round(disparity.minimum)}
-            if "cost_volume" in frame:
-                evidence |= self._with_volume(disparity, frame["cost_volume"])
-            if PAIR[0] in frame:
-                left, right = (decode_grey(frame[name], settings.byte_order) for name in PAIR)
-                evidence |= {"left": left, "right": right}
+            disparity, readings = read_disparity(frame, settings, PAIR[0] in self.required, self.warn)
         if "external_confidence" in frame:
-            external = decode_map(frame["external_confidence"], settings.byte_order)
-            evidence["confidence"] = (
-                -external if settings.external_polarity == "lower_is_better" else external
-            )
-        return disparity, evidence
+            readings.confidence = decode_map(frame["external_confidence"], settings.byte_order)
+        return disparity, readings
 
-    def _with_volume(self, disparity: Disparity, volume: Message) -> dict[str, Any]:
-        height, width = disparity.pixels.shape
-        if (volume.height, volume.width) != (height, width):
-            raise InputError(
-                f"the cost volume is {volume.width}x{volume.height}, but its disparity is {width}x{height}"
-            )
-        given = self.settings.volume_min_disparity
-        first = disparity.minimum if given == "auto" else float(given)
-        # Unequal principal points leave a fraction, which the volume's whole channels do not have.
-        return {
-            "disparity": disparity.pixels - np.float32(first - round(first)),
-            "costs": decode_costs(volume, self.settings.byte_order),
-            "min_disparity": round(first),
-        }
+    def _depth(
+        self, frame: Frame, disparity: Disparity, kept: np.ndarray, header: Header, wanted: Collection[str]
+    ) -> Outputs:
+        try:
+            metres = with_scale(disparity, frame, self.warn).metres(kept)
+        except InputError as error:
+            self.warn(f"{error}; {DEPTH}, {INFO} and {POINTS} are left out")
+            return
+        if DEPTH in wanted:
+            yield DEPTH, encode_depth(metres, header)
+        if INFO not in wanted and POINTS not in wanted:
+            return
+        try:
+            camera = depth_camera(frame, metres.shape)
+        except InputError as error:
+            self.warn(f"{error}; {INFO} and {POINTS} are left out")
+            return
+        if INFO in wanted:
+            yield INFO, encode_camera(camera, header)
+        if POINTS in wanted:
+            yield from cloud_output(POINTS, metres, camera, "rectified", header, self.settings, self.warn)

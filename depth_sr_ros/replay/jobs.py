@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import replace
@@ -24,6 +24,8 @@ _TYPES = {"camera_info": [CAMERA_INFO], "disparity": [DISPARITY_IMAGE]}
 _LEFT, _RIGHT = "left/image_rect", "right/image_rect"
 _OPTIONS = {_LEFT: "--left", _RIGHT: "--right"}
 _REASONS_KEPT = 5
+_QUEUE_BYTES, _LONGEST_QUEUE = 1 << 30, 10_000  # of one topic's messages that wait for their partners
+_MOST_HELD = 100  # frames that wait for an optional input
 
 
 class Choice(NamedTuple):
@@ -131,32 +133,37 @@ class Job:
         self.main_topic = sources[pipeline.required[0]]
         self.done = self._seen = self.skipped = 0
         self._reasons: Counter[str] = Counter()
-        self._held: tuple[int, Frame] | None = None
-        self._last_time = 0
+        self._held: deque[tuple[int, Frame]] = deque()
+        self._unread = {name: topic.count for name, topic in self.sources.items()}
         pipeline.warn = self._note
         pipeline.connect({name: topic.name for name, topic in self.sources.items()})
+        largest = 1
         for name, topic in self.sources.items():
-            for first in islice(bag.entries([topic]), int(topic.msgtype == CAMERA_INFO)):
-                with suppress(InputError):
-                    pipeline.accept(name, first.message())
+            for first in islice(bag.entries([topic]), 1):
+                largest = max(largest, len(first.data))
+                if topic.msgtype == CAMERA_INFO:
+                    with suppress(InputError):
+                        pipeline.accept(name, first.message())
+        # A recorder may write one topic long after another, and nothing here is in a hurry.
+        pairer = pipeline.pairer
+        pairer.queue_size = max(pairer.queue_size, min(_QUEUE_BYTES // largest, _LONGEST_QUEUE))
 
     def frames(self, entry: Entry) -> Iterator[tuple[int, Frame]]:
         """The frames that are due once `entry` is read, each with its time of recording.
 
         Drivers send a CameraInfo just after its image, and a live node has it by the end of its
-        computation. So a frame is held here until a message of another stamp follows.
+        computation. So a frame is held here until a message of another stamp follows, and for as long as
+        an optional input of its stamp may still come.
         """
         self._seen += entry.topic is self.main_topic
         for name in [name for name, topic in self.sources.items() if topic is entry.topic]:
-            is_info = entry.topic.msgtype == CAMERA_INFO
-            if (message := self.decoded(entry)) is None:
-                return
-            if self._held and not (is_info and stamp_of(message) == self.stamp_of(self._held[1])):
-                yield self._held
-                self._held = None
-            self._last_time = entry.time
-            if frame := self.pipeline.accept(name, message):
-                self._held = entry.time, frame
+            if (message := self.decoded(entry)) is not None:
+                info_stamp = stamp_of(message) if entry.topic.msgtype == CAMERA_INFO else None
+                while self._held and self._is_due(self._held[0][1], info_stamp):
+                    yield self._released()
+                if frame := self.pipeline.accept(name, message):
+                    self._held.append((entry.time, frame))
+            self._unread[name] -= 1
 
     def decoded(self, entry: Entry) -> Message | None:
         """The entry's message; None, and counted, if it is damaged."""
@@ -169,11 +176,8 @@ class Job:
 
     def last_frames(self) -> Iterator[tuple[int, Frame]]:
         """The frames still waiting at the bag's end."""
-        if self._held:
-            yield self._held
-        required = {name: self.sources[name].name for name in self.pipeline.required}
-        if frame := self.pipeline.connect(required):
-            yield self._last_time, frame
+        while self._held:
+            yield self._released()
 
     def stamp_of(self, frame: Frame) -> int:
         return stamp_of(frame[self.pipeline.required[0]])
@@ -202,7 +206,21 @@ class Job:
     def summary(self) -> str:
         unpaired = self._seen - self.done - self.skipped
         text = f"{self.main_topic.name}: {self.done} frames processed, {self.skipped} bad frames skipped"
-        return text + (f", {unpaired} without a partner of the same stamp" if unpaired else "")
+        return text + (f", {unpaired} without a partner of a matching stamp" if unpaired else "")
+
+    def _is_due(self, frame: Frame, info_stamp: int | None) -> bool:
+        if (
+            info_stamp is not None
+            and abs(info_stamp - self.stamp_of(frame)) <= self.pipeline.pairer.tolerance
+        ):
+            return False
+        if len(self._held) >= min(self.pipeline.pairer.queue_size, _MOST_HELD):
+            return True
+        return not any(self._unread[name] for name in self.pipeline.may_still_get(frame))
+
+    def _released(self) -> tuple[int, Frame]:
+        time, frame = self._held.popleft()
+        return time, self.pipeline.joined(frame)
 
     def _note(self, reason: str) -> None:
         known = reason in self._reasons or len(self._reasons) < _REASONS_KEPT

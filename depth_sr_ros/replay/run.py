@@ -36,8 +36,16 @@ def replay(
     """
     prefix = f"/{namespace}/" if namespace else "/"
     wanted = {job: [name for name in job.pipeline.outputs if name not in left_out] for job in jobs}
-    results = {prefix + name for names in wanted.values() for name in names}
     copied = [topic for topic in bag.topics if topic.is_ros]
+    for job, names in wanted.items():
+        # Drivers use these names too, and the other results are still worth having.
+        depth = [name for name in names if name.startswith("depth/")]
+        if taken := sorted({prefix + name for name in depth} & {topic.name for topic in copied}):
+            job.pipeline.warn(
+                f"the bag already has {taken[0]}, so no depth is added; give a --namespace for it"
+            )
+            wanted[job] = [name for name in names if name not in depth]
+    results = {prefix + name for names in wanted.values() for name in names}
     for topic in copied:
         if topic.name in results:
             raise InputError(f"{bag.path} already has {topic.name}; put the results under a --namespace")

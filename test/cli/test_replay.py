@@ -134,9 +134,44 @@ def test_a_pair_is_matched_and_rated_with_the_params_file(tmp_path):
     topics = replayed(
         write_ros2(tmp_path / "a", stereo_recording()), "--params-file", tmp_path / "params.yaml"
     )
-    expected = ConfidenceEstimator()(*Matcher(16)(*stereo_pair(1)))
+    left, right = stereo_pair(1)
+    expected = ConfidenceEstimator()(*Matcher(16)(left, right), left=left, right=right)
     np.testing.assert_array_equal(decode_map(topics["/confidence"][1][2]), expected)
     assert topics["/disparity_filtered"][1][2].t == pytest.approx(0.1)
+    assert np.nanmedian(decode_depth(topics["/depth/image"][1][2])[0]) == pytest.approx(1.6, abs=0.02)
+    assert len(topics["/depth/camera_info"]) == 2 and "/depth/points" not in topics
+
+
+def test_every_pair_is_found_however_late_its_right_image_was_recorded(tmp_path, capfd):
+    recording = [row for row in stereo_recording(30, (16, 48)) if "image" in row[0]]
+    for _, message in recording[1::2]:
+        message.header.stamp.nanosec += 12_000
+    topics = replayed(write_ros2(tmp_path / "a", recording[::2] + recording[1::2]), "--disparities", 16)
+    assert [row[2].header.stamp.sec for row in topics["/confidence"]] == list(range(100, 130))
+    assert "no CameraInfo has come on left/camera_info" in capfd.readouterr().err
+
+
+@pytest.mark.parametrize("stamped", [True, False])
+def test_a_late_volume_is_joined_by_its_stamp_and_costs_no_frame(tmp_path, stamped):
+    match, recording = Matcher(16)(*stereo_pair(0)), []
+    for index in range(20):
+        if index < 15:
+            recording.append(
+                ("/stereo/disparity", encode_disparity(Disparity(match.disparity, 0, 15), header(index)))
+            )
+        if index >= 5:
+            recording.append(
+                ("/stereo/cost_volume", encode_image(match.costs, header(index - 5 if stamped else -100)))
+            )
+    maps = [decode_map(row[2]) for row in replayed(write_ros2(tmp_path / "a", recording))["/confidence"]]
+    np.testing.assert_array_equal(maps, [ConfidenceEstimator()(*match[: 1 + stamped])] * 15)
+
+
+def test_a_drivers_own_depth_topic_does_not_stop_the_stereo_results(tmp_path, capfd):
+    source = write_ros2(tmp_path / "a", [("/depth/camera_info", camera_info(0)), *stereo_recording()])
+    topics = replayed(source, "--disparities", 16)
+    assert "/confidence" in topics and "/depth/image" not in topics and len(topics["/depth/camera_info"]) == 1
+    assert "already has /depth/camera_info" in capfd.readouterr().err
 
 
 def test_disparity_is_rated_with_its_volume_while_there_is_one(tmp_path):

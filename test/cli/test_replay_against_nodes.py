@@ -12,7 +12,7 @@ STEREO_FRAME = {topic.removeprefix("/stereo/"): message for topic, message in st
     ("executable", "parameters", "frame", "count"),
     [
         ("depth_sr_node", {"scale": 2, "max_range": 1.5}, DEPTH_FRAME, 4),
-        ("stereo_confidence_node", {"matcher": True, "disparities": 16}, STEREO_FRAME, 3),
+        ("stereo_confidence_node", {"matcher": True, "disparities": 16}, STEREO_FRAME, 6),
     ],
 )
 def test_replay_gives_the_same_bytes_as_the_live_node(tmp_path, executable, parameters, frame, count):
@@ -23,9 +23,8 @@ def test_replay_gives_the_same_bytes_as_the_live_node(tmp_path, executable, para
 
     source = write_ros2(tmp_path / "in", [(f"/camera/{name}", message) for name, message in frame.items()])
     (tmp_path / "params.yaml").write_text(f"{executable}:\n  ros__parameters: {parameters}\n")
-    succeed(
-        "replay", source, tmp_path / "out", "--params-file", tmp_path / "params.yaml", "--points", "--edges"
-    )
+    options = ["--points", "--edges"] if executable == "depth_sr_node" else ["--points"]
+    succeed("replay", source, tmp_path / "out", "--params-file", tmp_path / "params.yaml", *options)
     results = {
         name[1:]: rows[0]
         for name, rows in read_back(tmp_path / "out")[0].items()

@@ -18,14 +18,18 @@ RIGHT[:, 60:] = 0
 
 def test_the_volume_is_used_while_its_publisher_lives(client):
     match, estimate = Matcher(16)(LEFT, RIGHT), ConfidenceEstimator()
-    with_volume, alone = estimate(match.disparity, match.costs), estimate(match.disparity)
+    with_volume, alone = estimate(*match, left=LEFT, right=RIGHT), estimate(match.disparity)
     assert np.abs(with_volume - alone).max() > 0.01
     matcher = client.start("stereo_matcher_node", {"disparities": 16, "threads": 1})
     command = node_command("stereo_confidence_node", client.namespace, {})
     client.wait_ready(client.spawn([*command, "--params-file", str(config_file("params.yaml"))]))
     assert set_parameter(client, "stereo_confidence_node", "threshold", 0.5).successful
     client.wait_ready(matcher)
-    inboxes = [client.listen("confidence", IMAGE), client.listen("disparity_filtered", DISPARITY_IMAGE)]
+    inboxes = [
+        client.listen("confidence", IMAGE),
+        client.listen("disparity_filtered", DISPARITY_IMAGE),
+        client.listen("depth/image", IMAGE),
+    ]
     publishers = [client.publisher(f"{side}/image_rect", IMAGE) for side in ("left", "right")]
     infos = [
         (client.publisher("left/camera_info", CAMERA_INFO), info(48, 96)),
@@ -34,12 +38,15 @@ def test_the_volume_is_used_while_its_publisher_lives(client):
 
     for second in (100, 101, 102, 1, 2):  # a bag that loops
         images = [image(pixels, "mono8", second) for pixels in (LEFT, RIGHT)]
-        confidence, filtered = client.exchange([*infos, *zip(publishers, images, strict=True)], inboxes, 1)
+        confidence, filtered, depth = client.exchange(
+            [*infos, *zip(publishers, images, strict=True)], inboxes, 1
+        )
     assert confidence.header.stamp.sec == filtered.header.stamp.sec == 2
     assert (filtered.f, filtered.t) == pytest.approx((50, 0.1))
     rated = pixels_of(confidence, np.float32)
     np.testing.assert_allclose(rated, with_volume, atol=1e-3)
     np.testing.assert_array_equal(pixels_of(filtered.image, np.float32) >= 0, rated >= 0.5)
+    assert np.nanmedian(pixels_of(depth, np.float32)) == pytest.approx(1, abs=0.02)
 
     assert matcher.stop() == 0
     sent = [(client.publisher("disparity", DISPARITY_IMAGE), disparity(match.disparity, 3))]

@@ -18,13 +18,17 @@ REAL_PAIRS = {
 
 
 def kept_shares(fused, method, left, right, levels=64):
-    """Without the volume and, if the matcher has one, with it."""
+    """With and without the images and, if the matcher has one, the volume."""
     if method in ("sgbm", "bm"):
         inputs = [[{"sgbm": sgbm, "bm": block_matching}[method](left, right, levels)]]
     else:
         match = Matcher(levels, method)(left, right)
         inputs = [match[:1], match]
-    return [fused.kept(fused(*given)).mean() for given in inputs]
+    return [
+        fused.kept(fused(*given, **images), disparity=given[0]).mean()
+        for given in inputs
+        for images in ({}, {"left": left, "right": right})
+    ]
 
 
 def dark(shape, noise, seed):

@@ -81,7 +81,17 @@ def test_data_sets_read_as_the_protocol_reads_them(protocols, data, name):
 def test_the_command_prints_the_protocols_figures(protocols, data, tmp_path, capfd, name, matcher):
     (folder, skip), census = FOLDERS[name], matcher == "ad-census"
     measures = ["fused", "pkr", "pkr+"] if census else ["fused"]
-    options = ["--matcher", matcher, "--skip", skip, "--frames", 2, "--plot", tmp_path / "plot.png"]
+    options = [
+        "--matcher",
+        matcher,
+        "--skip",
+        skip,
+        "--frames",
+        2,
+        "--no-images",
+        "--plot",
+        tmp_path / "plot.png",
+    ]
     succeed("evaluate", "confidence", data / "stereo" / folder, *options, "--measures", *measures[:2])
     text, pairs = capfd.readouterr().out, list(itertools.islice(protocols.stereo_pairs(name), 2))
     match = protocols.census_match if census else protocols.sgbm_match
@@ -113,10 +123,10 @@ def test_the_command_prints_the_protocols_figures(protocols, data, tmp_path, cap
 def test_fused_has_under_half_of_ccnns_excess_auc_and_is_calibrated(data, name, matcher, published_ccnn):
     folder, skip = FOLDERS[name]
     pairs = (file.read() for file in find_pairs(data / "stereo" / folder)[skip:])
-    scores = score_pairs(pairs, ["fused"], Trial(matcher))
+    scores = score_pairs(pairs, ["fused"], Trial(matcher, with_images=False))
     share = 0.5 if (name, matcher) == ("middeval3", "ad-census") else 0.45  # that one misses the target
     assert scores.rankings["fused"].auc - scores.optimal <= share * published_ccnn
-    assert name == "middeval3" or scores.filterings["fused"].calibration_error <= 0.05
+    assert scores.filterings["fused"].calibration_error <= 0.05
 
 
 def test_the_command_overwrites_nothing_and_names_what_is_wrong(kitti, tmp_path, capfd):

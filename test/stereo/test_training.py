@@ -29,12 +29,11 @@ def test_varied_real_pairs_show_their_truth_and_validation_is_held_out(data, mon
 
 def test_a_short_run_on_generated_scenes_learns_to_rank(tmp_path, scene, match, device):
     output = tmp_path / "short.npz"
-    succeed("train", "confidence", "--steps", 40, "--device", device, "--output", output)
+    succeed("train", "confidence", "--steps", 30, "--device", device, "--output", output)
     scored, wrong = scored_pixels(match.disparity, scene[2], 3)
     assert auc(ConfidenceEstimator(output)(*match)[scored], wrong) < 0.6 * wrong.mean()
     assert set(load_model(output, "confidence").provenance["validation"]) == {
-        "cross_entropy_1px",
-        "cross_entropy_3px",
+        f"{network}_cross_entropy_{pixels}px" for network in ("plain", "images") for pixels in (1, 3)
     }
 
 
@@ -53,6 +52,7 @@ def test_training_is_seeded_and_can_start_from_a_model(tmp_path, match):
     [
         (["--recipe", "poster"], "no recipe for fused"),
         (["--tolerance", 1], "only --recipe poster"),
+        (["--only", "images"], "needs --start"),
         (["--data", "nowhere"], "not a folder"),
         (["--start", shipped("ccnn")], "architecture"),
     ],

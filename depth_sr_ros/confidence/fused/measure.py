@@ -2,50 +2,46 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
 from functools import cache, partial
 
 import numpy as np
 import torch
 
-from depth_sr_ros.confidence.fused.cost_scale import CostScale, cost_scale
-from depth_sr_ros.confidence.fused.cues import frame_cues
-from depth_sr_ros.confidence.fused.network import FusedInference, fused_network
+from depth_sr_ros.confidence.fused.cues import ALL_CUES, CueSource, frame_cues
+from depth_sr_ros.confidence.fused.network import ARCHITECTURE, FusedInference, fused_networks
 from depth_sr_ros.matching.inputs import StereoFrame
+from depth_sr_ros.models.bands import Maps, in_bands
 from depth_sr_ros.models.runtime import Runner
 from depth_sr_ros.models.store import Model
 
 _BAND_PIXELS = 1 << 21
-_HALO = 96  # rows; a multiple of the network's stride, and about as far as it looks
+_HALO = 96  # rows; about as far as the network looks
 
 
 class Fused:
     """Gives (H, W) float32: the probability that each valid disparity is within `tolerance` pixels."""
 
+    name, needs = ARCHITECTURE, frozenset[str]()
+
     def __init__(self, model: Model, tolerance: int, device: torch.device) -> None:
-        self._stride = fused_network(model).stride
+        networks = fused_networks(model)
+        self.uses = frozenset({"costs", "images"} if networks.with_images else {"costs"})
+        self._stride = max(network.stride for network in (networks.plain, networks.with_images) if network)
         self._runner = cache(partial(_runner, model, tolerance, device))
 
     def __call__(self, frame: StereoFrame) -> np.ndarray:
-        height, width = frame.disparity.shape
-        scale = None if frame.costs is None else cost_scale(frame.costs)
-        rows = max(_BAND_PIXELS // width // _HALO, 4) * _HALO
-        if height <= rows + 2 * _HALO:
-            return self._rate(frame, scale)
-        confidence = np.empty((height, width), np.float32)
-        for top in range(0, height, rows):
-            band = slice(max(top - _HALO, 0), top + rows + _HALO)
-            costs = None if frame.costs is None else frame.costs[band]
-            rated = self._rate(replace(frame, disparity=frame.disparity[band], costs=costs), scale)
-            confidence[top : top + rows] = rated[top - band.start :][:rows]
-        return confidence
+        rate = partial(self._rate, CueSource.of(frame, "images" in self.uses))
+        return in_bands(rate, frame.disparity.shape, _BAND_PIXELS, _HALO, self._stride)["confidence"]
 
-    def _rate(self, frame: StereoFrame, scale: CostScale | None) -> np.ndarray:
-        cues = frame_cues(frame, self._stride, scale)
+    def _rate(self, source: CueSource, rows: slice) -> Maps:
+        band = source.band(rows)
+        cues = frame_cues(band, self._stride)
         blocks = cues.reshape(1, len(cues), -1, 4 * cues.shape[3]).transpose(0, 3, 1, 2)
-        height, width = frame.disparity.shape
-        return self._runner(cues.shape[3])(cues=blocks)["confidence"][:height, :width]
+        height, width = band.disparity.shape
+        return {"confidence": self._runner(source.present)(cues=blocks)["confidence"][:height, :width]}
 
 
-def _runner(model: Model, tolerance: int, device: torch.device, cues: int) -> Runner:
-    return Runner(FusedInference(fused_network(model), tolerance, cues), device, ["confidence"])
+def _runner(model: Model, tolerance: int, device: torch.device, cues: tuple[int, ...]) -> Runner:
+    networks = fused_networks(model)
+    network = networks.with_images if networks.with_images and ALL_CUES - 1 in cues else networks.plain
+    return Runner(FusedInference(network, tolerance, cues), device, ["confidence"])

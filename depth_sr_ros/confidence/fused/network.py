@@ -1,21 +1,22 @@
-"""The fused network: a narrow U-Net that starts at half resolution."""
+"""The fused networks: narrow U-Nets that start at half resolution."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import cast
 
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from depth_sr_ros.confidence.fused.cues import ALL_CUES
+from depth_sr_ros.confidence.fused.cues import ALL_CUES, PLAIN_CUES
 from depth_sr_ros.models.networks import build_network
 from depth_sr_ros.models.store import Model
 
 ARCHITECTURE = "fused"
 TOLERANCES = (1, 3)
-WIDTHS = (16, 32, 32, 64)
+WIDTHS, IMAGE_WIDTHS = (16, 32, 32, 64), (24, 32, 32, 64)
 _PIXELS = 4  # in one 2x2 block
 
 
@@ -52,14 +53,14 @@ class FusedNetwork(nn.Module):
     `widths` are the channels at half, quarter... resolution. Frames are padded to a multiple of `stride`.
     """
 
-    def __init__(self, widths: Sequence[int] = WIDTHS) -> None:
+    def __init__(self, widths: Sequence[int], cues: int) -> None:
         super().__init__()
         self.widths, self.stride = list(widths), 2 ** len(widths)
-        self.stem = nn.Conv2d(_PIXELS * ALL_CUES, widths[0], 1)
+        self.stem = nn.Conv2d(_PIXELS * cues, widths[0], 1)
         self.context = _Level(widths, 2)
-        self.head = _layer(widths[0], 16, 1)
-        self.within_three = nn.Conv2d(16, _PIXELS, 1)
-        self.gap = nn.Conv2d(16, _PIXELS, 1)
+        self.head = _layer(widths[0], widths[0], 1)
+        self.within_three = nn.Conv2d(widths[0], _PIXELS, 1)
+        self.gap = nn.Conv2d(widths[0], _PIXELS, 1)
 
     def features(self, cues: Tensor) -> Tensor:
         return self.head(self.context(self.stem(cues).relu_()))
@@ -76,21 +77,59 @@ class FusedNetwork(nn.Module):
         return torch.cat([self.logits(features, 1), self.logits(features, 3)], 1)
 
 
-def fused_network(model: Model) -> FusedNetwork:
-    return cast(FusedNetwork, build_network(model, {ARCHITECTURE: FusedNetwork}))
+class FusedNetworks(nn.Module):
+    """One network for frames without their images and, unless `image_widths` is None, one for frames with.
+
+    Most hazards show only in the images. One network for both would learn to doubt every frame without them.
+    """
+
+    def __init__(
+        self, widths: Sequence[int] = WIDTHS, image_widths: Sequence[int] | None = IMAGE_WIDTHS
+    ) -> None:
+        super().__init__()
+        self.plain = FusedNetwork(widths, PLAIN_CUES)
+        self.with_images = FusedNetwork(image_widths, ALL_CUES) if image_widths else None
+
+    def config(self) -> dict[str, list[int] | None]:
+        return {
+            "widths": self.plain.widths,
+            "image_widths": self.with_images.widths if self.with_images else None,
+        }
+
+    def add_image_network(self) -> None:
+        """One that starts by rating as the plain one does: it gives its added cues and channels no weight."""
+        self.with_images = FusedNetwork([IMAGE_WIDTHS[0], *self.plain.widths[1:]], ALL_CUES)
+        known = self.plain.state_dict()
+        stem = known["stem.weight"].unflatten(1, (_PIXELS, PLAIN_CUES))
+        known["stem.weight"] = F.pad(stem, (0, 0, 0, 0, 0, ALL_CUES - PLAIN_CUES)).flatten(1, 2)
+        for name, weights in self.with_images.state_dict().items():
+            weights[: len(known[name])] = 0
+            weights[tuple(map(slice, known[name].shape))] = known[name]
+
+
+def fused_networks(model: Model) -> FusedNetworks:
+    return cast(FusedNetworks, build_network(_migrated(model), {ARCHITECTURE: FusedNetworks}))
+
+
+def _migrated(model: Model) -> Model:
+    """A file without `image_widths` holds the plain network alone, under bare names."""
+    if "image_widths" in model.config:
+        return model
+    weights = {f"plain.{name}": array for name, array in model.weights.items()}
+    return replace(model, config=model.config | {"image_widths": None}, weights=weights)
 
 
 class FusedInference(nn.Module):
-    """One use of a trained network, which it takes over: one tolerance, from the first `cues` cues.
+    """One use of a trained network, which it takes over: one tolerance, from those `cues` only.
 
     Maps one frame's cues, (1, 4 x cues, h, w), to its (2 h, 2 w) probabilities.
     """
 
-    def __init__(self, network: FusedNetwork, tolerance: int, cues: int) -> None:
+    def __init__(self, network: FusedNetwork, tolerance: int, cues: Sequence[int]) -> None:
         super().__init__()
         self.network, self.tolerance = network, tolerance
-        weight = network.stem.weight.detach().unflatten(1, (_PIXELS, ALL_CUES))
-        network.stem.weight = nn.Parameter(weight[:, :, :cues].flatten(1, 2).clone())
+        weight = network.stem.weight.detach().unflatten(1, (_PIXELS, -1))
+        network.stem.weight = nn.Parameter(weight[:, :, list(cues)].flatten(1, 2).clone())
 
     def forward(self, cues: Tensor) -> Tensor:
         blocks = self.network.logits(self.network.features(cues), self.tolerance).sigmoid_()[0]

@@ -24,6 +24,15 @@ MATCHER_SHARES = {
     "differences": 0.03,
 }
 VOLUME_MATCHER_SHARES = {"ad-census": 0.68, "sgm": 0.22, "mc-cnn": 0.05, "differences": 0.05}
+IMAGE_MATCHER_SHARES = {
+    "sgm": 0.52,
+    "sgbm": 0.28,
+    "ad-census": 0.12,
+    "bm": 0.05,
+    "mc-cnn": 0.015,
+    "differences": 0.015,
+}
+HAZARD_MATCHER_SHARES = {"sgm": 0.7, "sgbm": 0.22, "ad-census": 0.04, "bm": 0.04}
 _FAILURE_SHARE = 0.15
 _NO_MATCH_EXISTS = -1e4  # as truth, it makes every disparity wrong
 
@@ -46,13 +55,16 @@ def draw_match(
         method = str(rng.choice([method, "sgm", "sgbm"], p=[0.42, 0.13, 0.45]))
     else:
         pair = source.draw(rng)
+    return matched_frame(rng, pair, method, lowest), pair.truth
+
+
+def matched_frame(rng: np.random.Generator, pair: StereoPair, method: str, lowest: int = 0) -> StereoFrame:
     disparity, costs = _matched(rng, method, pair, lowest)
     if costs is not None and rng.random() < 0.06:
         costs = _with_unknown_costs(rng, costs, lowest)
     if rng.random() < (0.25 if costs is None else 0.04):
         disparity = _without_speckles(rng, disparity)
-    frame = checked_frame(disparity, costs, left=pair.left, right=pair.right, min_disparity=lowest)
-    return frame, pair.truth
+    return checked_frame(disparity, costs, left=pair.left, right=pair.right, min_disparity=lowest)
 
 
 def _failed(rng: np.random.Generator, source: PairSource) -> StereoPair:

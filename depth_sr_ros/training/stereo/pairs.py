@@ -11,9 +11,11 @@ import numpy as np
 from depth_sr_ros.files.stereo_sets import PairFiles, StereoPair, find_pairs
 from depth_sr_ros.simulation.shapes import log_uniform
 from depth_sr_ros.simulation.stereo_cameras import photographed
+from depth_sr_ros.simulation.stereo_hazards import hazard_scene
 from depth_sr_ros.simulation.stereo_scenes import Views, generated_scene, generated_texture
 
 PAIR_SHAPE = (192, 384)
+_HAZARD_SHAPE = (144, 352)
 _REAL_SHARE = 0.5
 _HELD_OUT_EVERY = 9
 _GENERATED_TEXTURES = 12
@@ -38,6 +40,13 @@ class PairSource:
         levels = int(np.clip(16 * np.ceil(needed / 16), 16, 256))
         left, right = photographed(rng, views, infrared=rng.random() < infrared_share)
         return StereoPair(left, right, views.truth, levels, 1)
+
+    def draw_hazard(self, rng: np.random.Generator) -> tuple[StereoPair, np.ndarray]:
+        """A smaller generated pair with obstacles that matchers miss, and their (H, W) mask."""
+        views, hazards = hazard_scene(rng, self._textures, _HAZARD_SHAPE)
+        levels = max(16 * int(views.truth.max() / 16 + 1), int(rng.choice([64, 96, 128])))
+        left, right = photographed(rng, views, infrared=rng.random() < 0.03, even_light=rng.random() < 0.7)
+        return StereoPair(left, right, views.truth, levels, 1), hazards
 
 
 def training_and_validation(folders: Sequence[Path], seed: int = 0) -> tuple[PairSource, PairSource]:
