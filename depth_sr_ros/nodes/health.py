@@ -87,6 +87,11 @@ class Health:
         """Seconds since the last complete frame, or since the start."""
         return self._clock() - (self._frame_times[-1] if self._frame_times else self._started)
 
+    def is_just_slow(self, stale_after: float) -> bool:
+        """Whether frames keep coming, only less often than `stale_after` expects."""
+        gaps = [later - earlier for earlier, later in pairwise(list(self._frame_times))]
+        return bool(gaps) and min(gaps) > stale_after and self.silence < 2 * max(gaps)
+
     def status(self, stale_after: float, subscribed: bool = True) -> Status:
         """`subscribed` says whether any output has a subscriber now."""
         now, events = self._clock(), self._events.copy()
@@ -134,14 +139,15 @@ class Health:
         return ERROR, f"the worker may be hung: it has been on one frame for {busy:.0f} s"
 
     def _stale(self, stale_after: float, missing: str) -> tuple[int, str] | None:
-        times, silence = list(self._frame_times), self.silence
-        if times and silence <= stale_after:
+        if self._frame_times and self.silence <= stale_after:
             return None
-        gaps = [later - earlier for earlier, later in pairwise(times)]
         remark = missing
-        if not remark and gaps and min(gaps) > stale_after and silence < 2 * max(gaps):
-            remark = f"frames come only every {gaps[-1]:.1f} s; raise stale_after if the camera is that slow"
-        return STALE, f"no input for {silence:.0f} s" + (f" ({remark})" if remark else "")
+        if self.is_just_slow(stale_after):
+            period = self._frame_times[-1] - self._frame_times[-2]
+            remark = (
+                remark or f"frames come every {period:.1f} s; raise stale_after if the camera is that slow"
+            )
+        return STALE, f"no input for {self.silence:.0f} s" + (f" ({remark})" if remark else "")
 
     def _flowing(self, recent: Counter[str], missing: str, subscribed: bool) -> tuple[int, str]:
         if recent["error"]:

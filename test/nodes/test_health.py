@@ -98,6 +98,9 @@ def test_a_slow_cameras_verdict_holds_between_its_frames():
     stream(health, clock, 2, period=5, outcome="error")
     clock.now += 4.9
     assert health.status(10).level == ERROR
+    assert health.is_just_slow(2)
+    clock.now += 20
+    assert not health.is_just_slow(2)
 
 
 def test_each_kind_of_error_is_logged_once_in_ten_seconds():

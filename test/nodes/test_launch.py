@@ -2,8 +2,9 @@ import shutil
 import subprocess
 from pathlib import Path
 
+import numpy as np
 import pytest
-from driver_messages import box_scene, image, info, stereo_pair
+from driver_messages import box_scene, image, info, pixels_of, points_of, stereo_pair
 
 from depth_sr_ros import InputError
 from depth_sr_ros.messages.types import CAMERA_INFO, IMAGE, POINT_CLOUD
@@ -125,18 +126,49 @@ def test_our_defaults_do_not_reach_a_later_include():
     assert seen == {"depth": "false", "confidence": "false", "params_file": "nav2.yaml"}
 
 
-@pytest.mark.skipif(not shutil.which("ros2"), reason="no ros2 command: source a ROS 2 install")
-def test_ros2_launch_serves_depth_and_a_stereo_pair(client, tmp_path):
+@pytest.fixture
+def ros2_launch(client):
+    if not shutil.which("ros2"):
+        pytest.skip("no ros2 command: source a ROS 2 install")
     if subprocess.run(["ros2", "pkg", "prefix", "depth_sr_ros"], capture_output=True).returncode:
         pytest.skip("ros2 does not know this package: colcon build it and source the workspace")
+
+    def start(arguments):
+        words = [f"{name}:={value}" for name, value in ({"namespace": client.namespace} | arguments).items()]
+        launch = client.spawn(
+            ["ros2", "launch", "--noninteractive", "depth_sr_ros", "pipeline.launch.py", *words]
+        )
+        client.wait_ready(launch)
+        return launch
+
+    return start
+
+
+def test_one_line_leads_from_a_stereo_pair_to_cleaned_depth(client, ros2_launch):
+    launch = ros2_launch(
+        {"matcher": "true", "disparities": 16, "left": "l/image", "right": "r/image", "image": "depth/image"}
+    )
+    left, right = stereo_pair()
+    sent = [
+        (client.publisher("l/camera_info", CAMERA_INFO), info(48, 96)),
+        (client.publisher("r/camera_info", CAMERA_INFO), info(48, 96, tx=-5)),
+        (client.publisher("l/image", IMAGE), image(left, "mono8")),
+        (client.publisher("r/image", IMAGE), image(right, "mono8")),
+    ]
+    inboxes = [client.listen("depth/image", IMAGE), client.listen("upsampled/points", POINT_CLOUD)]
+    depth, cloud = client.exchange(sent, inboxes, 2)
+    assert np.nanmedian(points_of(cloud)[..., 2]) == pytest.approx(
+        np.nanmedian(pixels_of(depth, "f4")), rel=0.02
+    )
+    assert launch.stop() == 0
+
+
+def test_ros2_launch_serves_depth_and_a_stereo_pair(client, ros2_launch, tmp_path):
     params = tmp_path / "params.yaml"
     params.write_text("/**:\n  ros__parameters:\n    scale: 4\n    cloud_stride: 2\n")
-    arguments = {"namespace": client.namespace, "image": "tof/depth", "params_file": params, "scale": 2}
+    arguments = {"image": "tof/depth", "params_file": params, "scale": 2}
     arguments |= {"matcher": "true", "disparities": 16, "left": "l/image", "right": "r/image"}
-    words = [f"{name}:={value}" for name, value in arguments.items()]
-    launch = client.spawn(
-        ["ros2", "launch", "--noninteractive", "depth_sr_ros", "pipeline.launch.py", *words]
-    )
+    launch = ros2_launch(arguments)
     left, right = stereo_pair()
     sent = [
         (client.publisher("tof/camera_info", CAMERA_INFO), info(24, 32)),
