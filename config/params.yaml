@@ -19,9 +19,24 @@
     stale_after: 2.0
 
     # ---- depth_sr_node
-    # Enlargement; auto is the largest that keeps the output within 2.1 megapixels. Values: auto, 1, 2 or
-    # 4.
+    # The full cloud takes every nth output pixel along each axis. Values: a whole number from 1 to 64.
+    cloud_stride: 1
+    # Nearer depth is left out of both clouds. Values: a number from 0 to 10000 m.
+    min_range: 0.0
+    # Farther depth is left out of both clouds; 0 is no limit. Values: a number from 0 to 10000 m.
+    max_range: 0.0
+    # Where the camera reports too far (+Inf), the obstacle cloud gets a point at max_range, so that a
+    # costmap can clear along its ray. Keep the costmap's marking range below max_range. Values: true or
+    # false.
+    clear_too_far: false
+    # Enlargement; auto is the largest that keeps the output within 1,000,000 pixels. Values: auto, 1, 2
+    # or 4.
     scale: auto
+    # Average frames along the camera's motion, which is tracked from depth alone. Values: true or false.
+    temporal: true
+    # Of upsampled/image: the input's, or 32FC1. Whole millimetres bring terraces back at close range.
+    # Values: same or 32FC1.
+    output_encoding: same
     # The depth model: sensor, clean, paper or a model file.
     model: sensor
     # Preset for a driver's topic, geometry and unit. Values: none, realsense, azure_kinect, orbbec,
@@ -50,12 +65,6 @@
     # Use the CameraInfo even if it seems to belong to another resolution or camera, as for an image that
     # was cropped far off its centre. Values: true or false.
     trust_camera_info: false
-    # The cloud takes every nth output pixel along each axis. Values: a whole number from 1 to 64.
-    cloud_stride: 1
-    # Nearer depth is left out of the cloud. Values: a number from 0 to 10000 m.
-    min_range: 0.0
-    # Farther depth is left out of the cloud; 0 is no limit. Values: a number from 0 to 10000 m.
-    max_range: 0.0
 
     # ---- stereo_confidence_node
     # Read the stereo pair and match it here, so no cost volume crosses DDS. Values: true or false.

@@ -26,6 +26,7 @@ from depth_sr_ros.nodes.conversion import ros_class, to_ros
 
 CAMERA = [sys.executable, str(Path(__file__).with_name("fake_camera.py"))]
 DEPTH_AND_CLOUD = {"upsampled/image": IMAGE, "upsampled/points": POINT_CLOUD}
+DEPTH_AND_OBSTACLES = {"upsampled/image": IMAGE, "upsampled/obstacles": POINT_CLOUD}
 USUAL_SIZES = {
     (224, 172): "pmd, ifm",
     (320, 240): "gazebo",
@@ -90,10 +91,10 @@ def wall(width, height):
 def rates(_):
     """The table in docs/cameras.md: frames a second at each camera's usual size, with default settings."""
     columns = []
-    for outputs in ({"upsampled/image": IMAGE}, DEPTH_AND_CLOUD):
+    for outputs in (DEPTH_AND_OBSTACLES, DEPTH_AND_CLOUD):
         with live_node("depth_sr_node", {}, wall(16, 16), outputs) as node:
             frames = [wall(*size) for size in USUAL_SIZES]
-            columns.append([1 / statistics.median(node(frame)[1] for _ in range(9)) for frame in frames])
+            columns.append([1 / statistics.median(node(frame)[1] for _ in range(31)) for frame in frames])
     for ((width, height), cameras), depth, both in zip(USUAL_SIZES.items(), *columns, strict=True):
         print(f"| {cameras} | {width}x{height} | {auto_scale(height, width)} | {depth:.0f} | {both:.0f} |")
     return True

@@ -7,6 +7,7 @@ from rosbags.highlevel import AnyReader
 from rosbags.typesys import Stores, get_typestore
 
 from depth_sr_ros.messages.camera import Camera, encode_camera
+from depth_sr_ros.messages.depth import encode_depth
 from depth_sr_ros.messages.images import encode_image
 from depth_sr_ros.messages.types import Header, Time
 
@@ -50,6 +51,16 @@ def depth_recording(frames=4, shape=(24, 32)):
     for index in range(frames):
         image = encode_image(millimetres(index, shape), header(index))
         messages += [(INFO, camera_info(index, shape)), (DEPTH, image), ("/tf", transform())]
+    return messages
+
+
+def camera_recording(frames, intrinsics, truths=(), encoding="16UC1"):
+    """(topic, message) of frames in metres at 30 Hz. Each CameraInfo follows its image, as drivers' do."""
+    messages, camera = [], Camera.pinhole(*frames[0].shape, *intrinsics)
+    for index, frame in enumerate(frames):
+        stamped = Header(Time(*divmod(100 * SECOND + index * SECOND // 30, SECOND)), "camera")
+        messages += [(DEPTH, encode_depth(frame, stamped, encoding)), (INFO, encode_camera(camera, stamped))]
+        messages += [("/truth", encode_depth(truth, stamped)) for truth in truths[index : index + 1]]
     return messages
 
 

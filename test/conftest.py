@@ -5,11 +5,18 @@ from pathlib import Path
 
 import pytest
 import torch
-from hypothesis import settings
+from hypothesis import Phase, settings
 
 DATA = Path(os.environ.get("DEPTH_SR_DATA", Path(__file__).parents[2] / "shared/data"))
 
-settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=25, database=None)
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    max_examples=25,
+    database=None,
+    phases=[Phase.explicit, Phase.generate] if os.environ.get("NOSHRINK") else list(Phase),
+)
 settings.load_profile("seeded")
 
 
@@ -38,13 +45,22 @@ def data():
     return DATA
 
 
-@pytest.fixture(scope="session")
-def protocols(data):
-    """The reference scoring code that lies beside the public data."""
-    path = data.parent / "protocols.py"
+def _beside(data, name):
+    """Reference code that lies beside the public data."""
+    path = data.parent / f"{name}.py"
     if not path.is_file():
-        pytest.skip("no protocols.py beside the data folder")
-    spec = importlib.util.spec_from_file_location("protocols", path)
-    module = sys.modules["protocols"] = importlib.util.module_from_spec(spec)
+        pytest.skip(f"no {name}.py beside the data folder")
+    spec = importlib.util.spec_from_file_location(name, path)
+    module = sys.modules[name] = importlib.util.module_from_spec(spec)
     spec.loader.exec_module(module)
     return module
+
+
+@pytest.fixture(scope="session")
+def protocols(data):
+    return _beside(data, "protocols")
+
+
+@pytest.fixture(scope="session")
+def recordings(data):
+    return _beside(data, "recordings")

@@ -1,6 +1,9 @@
 """Imports point one way, and only the nodes and the demo know rclpy."""
 
 import ast
+import re
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -66,4 +69,26 @@ def test_only_the_nodes_import_ros(library):
 
 
 def test_torch_jit_stays_behind_the_runtime():
-    assert {layer_of(path) for path in MODULES if "torch.jit.script" in path.read_text("utf-8")} == {"models"}
+    named = re.compile(r"torch\.jit|import.*\bjit\b")
+    assert {layer_of(path) for path in MODULES if named.search(path.read_text("utf-8"))} == {"models"}
+
+
+LEAN = """
+import sys
+from depth_sr_ros.pipelines.catalogue import open_pipeline
+from depth_sr_ros.pipelines.settings import ConfidenceSettings, DepthSettings
+for settings in (DepthSettings(), ConfidenceSettings(matcher=True)):
+    open_pipeline(settings).warm_up()
+print(*sys.modules)
+"""
+RESEARCH = ("depth.paper", "confidence.measures", "confidence.learned", "files", "simulation", "training")
+
+
+def test_a_node_with_default_settings_imports_no_research_code():
+    modules = subprocess.run(
+        [sys.executable, "-c", LEAN], check=True, capture_output=True, text=True
+    ).stdout.split()
+    assert "depth_sr_ros.depth.stream" in modules
+    assert [
+        name for name in modules if name.removeprefix("depth_sr_ros.").startswith(RESEARCH) and "." in name
+    ] == []

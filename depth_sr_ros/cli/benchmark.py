@@ -1,7 +1,8 @@
 """Time the package beside its baselines in one run, on generated frames.
 
-The default takes about half a minute: the machine, the headline figures with peak memory, and the time
-of each stage. --wide takes several minutes, and adds every model, measure, size and interface.
+The default takes about a minute: the machine, depth streams (beside librealsense where pyrealsense2
+imports), the headline figures with peak memory, and the time of each stage. --wide takes several minutes,
+and adds every model, measure, size and interface.
 """
 
 from __future__ import annotations
@@ -23,7 +24,7 @@ from depth_sr_ros.evaluation.tables import markdown_table
 if TYPE_CHECKING:
     from depth_sr_ros.evaluation.benchmark.timing import Table
 
-_QUICK = ("machine", "headline", "stages")
+_QUICK = ("machine", "streams", "headline", "stages")
 TABLES = (*_QUICK, "depth", "stereo", "measures", "messages", "replay", "commands", "nodes")
 # Without these, page faults slow the baselines by more than half again, which would flatter us.
 _MALLOC = {"MALLOC_MMAP_THRESHOLD_": str(256 << 20), "MALLOC_TRIM_THRESHOLD_": str(512 << 20)}
@@ -88,7 +89,7 @@ def with_table(page: str, name: str, table: str) -> str:
 
 
 def _measure(name: str, device_name: str) -> Table:
-    from depth_sr_ros.evaluation.benchmark import interfaces, library, machine, stages, workloads
+    from depth_sr_ros.evaluation.benchmark import interfaces, library, machine, stages, streams, workloads
     from depth_sr_ros.models.devices import choose_device
 
     device = choose_device(device_name)
@@ -98,6 +99,7 @@ def _measure(name: str, device_name: str) -> Table:
         return interfaces.nodes_table(workloads.all_workloads(device), live_node)
     return {
         "machine": lambda: machine.machine_table(device),
+        "streams": lambda: streams.streams_table(device),
         "headline": lambda: library.headline_table(device),
         "stages": stages.stages_table,
         "depth": lambda: library.depth_table(device),

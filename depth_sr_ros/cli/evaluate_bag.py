@@ -1,7 +1,8 @@
 """Report whether the package helps on your recording, as JSON and one self-contained HTML page.
 
-Depth is scored beside nearest and bicubic: against --truth, or else by shrinking each frame and
-restoring it. Stereo gets the density kept at each threshold, and with --truth the sparsification curve.
+What the depth node would publish is scored beside a bilateral filter and librealsense's filters: against
+--truth, or else against a reference fused from the bag's later frames. Stereo gets the density kept at each
+threshold, and with --truth the sparsification curve.
 """
 
 from __future__ import annotations
@@ -23,15 +24,7 @@ if TYPE_CHECKING:
     from depth_sr_ros.replay.report.section import Section
     from depth_sr_ros.replay.report.study import Study
 
-_CLOUD_ONLY = (
-    "camera_info",
-    "intrinsics",
-    "trust_camera_info",
-    "geometry",
-    "cloud_stride",
-    "min_range",
-    "max_range",
-)
+_CLOUD_ONLY = ("cloud_stride", "clear_too_far")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -54,7 +47,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--frames",
         type=whole_number(1, 10**9),
         default=100,
-        help="score at most this many, spread over the bag (default: %(default)s)",
+        help="score at most this many, spread over the bag, and 12 for depth alone (default: %(default)s)",
     )
     add_overwrite(parser)
     add_bag_options(parser, without=_CLOUD_ONLY)
@@ -95,6 +88,7 @@ def run(args: argparse.Namespace) -> None:
         print(
             section.title,
             section.verdict,
+            *filter(None, [section.command]),
             markdown_table(*section.figures),
             section.method,
             "",

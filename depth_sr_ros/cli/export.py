@@ -1,6 +1,7 @@
 """Write a depth model, solver included, as one TorchScript file that needs only torch.
 
-`torch.jit.load(OUT)` maps an (h, w) tensor of metres, of any size, to upsampled metres.
+`torch.jit.load(OUT)` maps an (h, w) tensor of metres, of any size, to upsampled metres. The guards
+(veil removal among them) and fusion over time stay outside the file.
 """
 
 from __future__ import annotations
@@ -33,10 +34,10 @@ def run(args: argparse.Namespace) -> None:
         )
     refuse_existing(args.output, args.overwrite)
 
-    from depth_sr_ros.depth.methods import find_models
+    from depth_sr_ros.depth.catalogue import find_models
     from depth_sr_ros.depth.standalone import Standalone
     from depth_sr_ros.models.export import export_torchscript
 
-    (model,) = find_models(args.model, model_scale(args)).values()
-    export_torchscript(Standalone(model), model, args.output, args.overwrite)
+    ((scale, model),) = find_models(args.model, model_scale(args)).items()
+    export_torchscript(Standalone(model, scale), model, args.output, args.overwrite)
     print(f"wrote {args.output}")

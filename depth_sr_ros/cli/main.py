@@ -26,7 +26,7 @@ COMMANDS = {
     "confidence": "rate disparity maps or stereo pairs",
     "replay": "run the nodes' pipelines over a bag and write a new bag",
     "evaluate bag": "report whether the package helps on your recording",
-    "evaluate depth": "score a depth model beside nearest and bicubic",
+    "evaluate depth": "score a depth model beside other methods",
     "evaluate confidence": "score confidence measures against ground truth",
     "evaluate poster": "reproduce Poggi and Mattoccia's experiment",
     "train depth": "train or fine-tune a depth model",

@@ -16,7 +16,11 @@ from depth_sr_ros.cli.options import add_overwrite
 from depth_sr_ros.errors import InputError
 from depth_sr_ros.tuning import keep_freed_memory, tune_libraries
 
-_ON_REQUEST = ("points", "edges")  # each is an option, and the last word of the topics that it adds
+_ON_REQUEST = (
+    "points",
+    "obstacles",
+    "edges",
+)  # each is an option, and the last word of the topics that it adds
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -27,6 +31,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("output", type=Path, metavar="OUT", help="the bag folder to write")
     parser.add_argument(
         "--points", action="store_true", help="add /upsampled/points and /depth/points (16 bytes a pixel)"
+    )
+    parser.add_argument(
+        "--obstacles", action="store_true", help="add /upsampled/obstacles and /depth/obstacles, for costmaps"
     )
     parser.add_argument("--edges", action="store_true", help="add /upsampled/edges (4 bytes a pixel)")
     parser.add_argument(

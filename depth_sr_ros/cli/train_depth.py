@@ -1,4 +1,4 @@
-"""Train a depth model on generated scenes, or fine-tune a shipped one on your own depth images."""
+"""Train a depth model on generated scenes, or fine-tune a shipped one on your own bags or depth images."""
 
 from __future__ import annotations
 
@@ -26,7 +26,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         parser,
         "--data",
         "PATH",
-        "depth images, folders or bags to fine-tune on; they serve as truth, so bring your best",
+        "bags of a moving camera, from which references are fused; or depth images, which serve as truth",
     )
     add_unit(parser)
     parser.add_argument("--topic", help="the depth topic, when a bag in --data has several")
@@ -43,8 +43,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from depth_sr_ros.depth.methods import find_models
-    from depth_sr_ros.training.depth.train import DepthData, train_depth, untrained
+    from depth_sr_ros.depth.catalogue import find_models
+    from depth_sr_ros.training.depth.own_data import DepthData
+    from depth_sr_ros.training.depth.train import train_depth, untrained
 
     if args.model in SHIPPED_SCALES and (args.from_scratch or not args.data):
         start = untrained(args.model, int(model_scale(args)))

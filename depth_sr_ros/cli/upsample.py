@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import argparse
 import math
+import re
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -25,6 +26,7 @@ if TYPE_CHECKING:
     from depth_sr_ros.depth.result import Upsampled
 
 _OUTPUT_SUFFIXES = (*MAP_SUFFIXES, ".ply")
+_FRAME_PERIOD = 1 / 30  # seconds; files carry no stamps
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -41,7 +43,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         type=float,
         nargs=4,
         metavar=("FX", "FY", "CX", "CY"),
-        help="of the input image, in pixels; needed for PLY",
+        help="of the input image, in pixels; needed for PLY and --sequence",
+    )
+    parser.add_argument(
+        "--sequence",
+        action="store_true",
+        help="IN holds one camera's consecutive frames, in the order of their numbers: fuse them over time",
     )
     parser.add_argument(
         "--edge-maps",
@@ -57,23 +64,29 @@ def run(args: argparse.Namespace) -> None:
     tune_libraries()
     settings = DepthSettings.from_values(given_settings(args))
     inputs = input_files(args.input, MAP_SUFFIXES)
+    if args.sequence:
+        inputs.sort(key=_by_numbers)
     outputs = output_files(args.input, inputs, args.output, _OUTPUT_SUFFIXES, args.format)
     if args.format and outputs[0].suffix.lower()[1:4] != args.format[:3]:
         raise InputError(f"--format {args.format} contradicts the name {args.output}; it is for folders")
     edge_maps = [_map_path(args.edge_maps, path, "edges") for path in inputs if args.edge_maps]
     check_outputs(inputs, outputs + edge_maps, args.overwrite)
-    if outputs[0].suffix.lower() == ".ply":
-        _check_intrinsics(args.intrinsics)
+    if args.sequence or outputs[0].suffix.lower() == ".ply":
+        _check_intrinsics(args.intrinsics, "--sequence" if args.sequence else "a PLY cloud")
 
-    from depth_sr_ros import Upsampler
+    from depth_sr_ros import DepthStream
     from depth_sr_ros.files import images
 
-    upsampler = Upsampler(settings.scale, settings.model, settings.device)
+    stream = DepthStream(
+        args.intrinsics if args.sequence else None, settings.scale, settings.model, settings.device
+    )
 
     def convert(index: int) -> None:
         source, target = inputs[index], outputs[index]
         stored = images.read_map(source, "depth")
-        result = upsampler(images.to_metres(stored, args.unit, source), edges=bool(args.edge_maps))
+        result = stream(
+            images.to_metres(stored, args.unit, source), index * _FRAME_PERIOD, edges=bool(args.edge_maps)
+        )
         if args.edge_maps:
             _write_maps(result, source, args)
         if target.suffix.lower() == ".ply":
@@ -84,9 +97,14 @@ def run(args: argparse.Namespace) -> None:
     run_batch(inputs, convert, args.output)
 
 
-def _check_intrinsics(intrinsics: list[float] | None) -> None:
+def _by_numbers(path: Path) -> list[str | int]:
+    """A key that puts 9.png before 10.png."""
+    return [int(part) if index % 2 else part for index, part in enumerate(re.split(r"(\d+)", path.name))]
+
+
+def _check_intrinsics(intrinsics: list[float] | None, needed_by: str) -> None:
     if intrinsics is None:
-        raise InputError("a PLY cloud needs the camera's --intrinsics FX FY CX CY")
+        raise InputError(f"{needed_by} needs the camera's --intrinsics FX FY CX CY")
     if not all(map(math.isfinite, intrinsics)) or min(intrinsics[:2]) <= 0:
         raise InputError("--intrinsics must be finite, with FX and FY above 0")
 

@@ -6,7 +6,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from depth_sr_ros.depth.cues import CUE_REACH, Readings
+from depth_sr_ros.depth.cues import CUE_REACH, DescribedFrame
 from depth_sr_ros.depth.edge_guided import EdgeGuidedNet
 from depth_sr_ros.depth.resampling import shrink_tensor
 from depth_sr_ros.depth.unet import Head, Residual, UNet
@@ -44,17 +44,17 @@ class CleanNet(EdgeGuidedNet):
         self.head = Head(widths[0], 2 * widths[0], sum(self.parts))
         self.corrections = nn.ModuleList(Correction(widths[0]) for _ in range(corrections))
 
-    def blended(self, features: Tensor, readings: Readings) -> tuple[Tensor, Tensor]:
+    def blended(self, features: Tensor, frame: DescribedFrame) -> tuple[Tensor, Tensor]:
         near, far, side, sensitivity = self.head(features).split(self.parts, 1)
         offsets = torch.lerp(near - 0.4, far + 0.4, (4 * side).sigmoid())
-        return readings.depth.addcmul(offsets, readings.contrast, value=0.5), sensitivity
+        return frame.depth.addcmul(offsets, frame.contrast, value=0.5), sensitivity
 
-    def estimate(self, readings: Readings) -> tuple[Tensor, Tensor]:
-        features = self.body(readings.cues)
+    def estimate(self, frame: DescribedFrame) -> tuple[Tensor, Tensor]:
+        features = self.body(frame.cues)
         # The shrink reaches two pixels, so the misfit means nothing that close to a hole.
-        trust = (1 - max3(max3(1 - readings.valid))) / readings.contrast
+        trust = (1 - max3(max3(1 - frame.valid))) / frame.contrast
         for correction in self.corrections:
-            blocks = self.blended(features, readings)[0].clamp(-40.0, 40.0)
+            blocks = self.blended(features, frame)[0].clamp(-40.0, 40.0)
             explained = shrink_tensor(F.pixel_shuffle(blocks.exp(), self.scale), self.scale)
-            features = correction(features, (readings.depth - explained.clamp_min(1e-20).log()) * trust)
-        return self.blended(features, readings)
+            features = correction(features, (frame.depth - explained.clamp_min(1e-20).log()) * trust)
+        return self.blended(features, frame)

@@ -11,7 +11,7 @@ CUE_CHANNELS = 16
 CUE_REACH = 3  # pixels
 
 
-class Readings(NamedTuple):
+class DescribedFrame(NamedTuple):
     """A low-resolution frame and its local statistics, in log metres, (B, 1, h, w) unless stated."""
 
     depth: Tensor  # 0 in holes
@@ -31,7 +31,7 @@ def validity(metres: Tensor) -> Tensor:
     return metres.nan_to_num(0.0, 0.0, 0.0).clamp_min_(0.0).sign_()
 
 
-def describe(metres: Tensor) -> Readings:
+def describe(metres: Tensor) -> DescribedFrame:
     """From (B, 1, h, w) metres, where NaN, infinities and values up to 0 are holes."""
     valid = validity(metres)
     depth = metres.nan_to_num(1.0, 1.0, 1.0).clamp_min_(1e-30).log_().mul_(valid)
@@ -63,4 +63,6 @@ def describe(metres: Tensor) -> Readings:
     ]
     # A lone obstacle must not pass as noise because of the noise that it adds itself.
     noise = noise.sub(roughness, alpha=1 / 7).clamp_min_(0.0)
-    return Readings(depth, valid, present, lowest, highest, rise, contrast, relief, noise, torch.cat(cues, 1))
+    return DescribedFrame(
+        depth, valid, present, lowest, highest, rise, contrast, relief, noise, torch.cat(cues, 1)
+    )

@@ -6,7 +6,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from depth_sr_ros.depth.cues import Readings, describe, validity
+from depth_sr_ros.depth.cues import DescribedFrame, describe, validity
 from depth_sr_ros.depth.solver import solve
 from depth_sr_ros.depth.windows import block_rows
 
@@ -18,20 +18,23 @@ class EdgeGuidedNet(nn.Module):
         super().__init__()
         self.scale, self.sweeps, self.smoothness = scale, sweeps, float(smoothness)
         self.largest_threshold = 0.02  # of log depth: a larger jump is always likely an edge
+        self.stride = 4  # of the CNN's coarsest level
         self.reach = 0  # input pixels over which the result can depend on the input
         # Holes sit at this log depth: so far off that no link reaches them, and exp() is infinite.
         self.hole = 3e4
-        self.hole_weight = 1e-24  # a link this weak leads into a hole, not across an edge
+        # Weights fall with the fourth power of the jump: to about 1e-25 at a hole, but not below 1e-20 at
+        # the highest true edge. So this tells the two apart.
+        self.hole_weight = 1e-24
 
-    def estimate(self, readings: Readings) -> tuple[Tensor, Tensor]:
+    def estimate(self, frame: DescribedFrame) -> tuple[Tensor, Tensor]:
         """Log depth per output pixel, (B, scale^2, h, w), and the (B, 1, h, w) edge sensitivity."""
         raise NotImplementedError
 
-    def unfolded(self, blocks: Tensor, readings: Readings) -> Tensor:
+    def unfolded(self, blocks: Tensor, frame: DescribedFrame) -> Tensor:
         """(B, scale^2, h, w) to (B, 1, scale h, scale w), kept near the input's range, holes marked."""
-        margin, away = 0.015, (1 - readings.valid) * self.hole
-        lowest = torch.addcmul(away, readings.lowest - margin, readings.valid)
-        highest = torch.addcmul(away, readings.highest + margin, readings.valid)
+        margin, away = 0.015, (1 - frame.valid) * self.hole
+        lowest = torch.addcmul(away, frame.lowest - margin, frame.valid)
+        highest = torch.addcmul(away, frame.highest + margin, frame.valid)
         return F.pixel_shuffle(blocks.clamp(lowest, highest), self.scale)
 
     def link_weights(self, target: Tensor, sensitivity: Tensor) -> tuple[Tensor, Tensor]:
@@ -61,10 +64,10 @@ class EdgeGuidedNet(nn.Module):
         Holes come out as NaN, except that infinities stay what they were.
         """
         height, width = metres.shape
-        padded = F.pad(metres, (0, -width % 4, 0, -height % 4))[None, None]
-        readings = describe(padded)
-        blocks, sensitivity = self.estimate(readings)
-        target = self.unfolded(blocks, readings)
+        padded = F.pad(metres, (0, -width % self.stride, 0, -height % self.stride))[None, None]
+        frame = describe(padded)
+        blocks, sensitivity = self.estimate(frame)
+        target = self.unfolded(blocks, frame)
         right, down = self.link_weights(target, sensitivity)
         depth = solve(target, right, down, self.sweeps, self.smoothness).exp_()
         depth.unflatten(2, (-1, self.scale)).mul_(block_rows(hole_marks(padded), self.scale))
@@ -76,6 +79,5 @@ class EdgeGuidedNet(nn.Module):
 
 def hole_marks(metres: Tensor) -> Tensor:
     """Factors that carry holes over to the output: 1 where valid, infinities as they are, else NaN."""
-    valid = validity(metres)
-    infinities = metres - metres.nan_to_num(0.0, 0.0, 0.0)
-    return (valid + infinities) / (valid + infinities.sign().abs_())
+    marks = torch.where(metres.isinf(), metres, float("nan"))
+    return torch.where(validity(metres) > 0, 1.0, marks)

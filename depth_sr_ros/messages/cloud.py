@@ -1,4 +1,4 @@
-"""Organised sensor_msgs/PointCloud2, laid out as depth_image_proc's."""
+"""sensor_msgs/PointCloud2. An organised cloud is laid out as depth_image_proc's."""
 
 from __future__ import annotations
 
@@ -9,8 +9,6 @@ from depth_sr_ros.messages.camera import Camera
 from depth_sr_ros.messages.rays import pixel_rays
 from depth_sr_ros.messages.types import Header, PointCloud2, PointField
 
-_POINT_STEP = 16  # x, y, z and the padding that PCL expects
-
 
 def depth_to_points(
     metres: np.ndarray,
@@ -19,7 +17,7 @@ def depth_to_points(
     stride: int = 1,
     reach: tuple[float, float] = (0.0, np.inf),
 ) -> np.ndarray:
-    """(H, W, 4) float32 x, y, z in metres and padding, for every `stride`th pixel of (H, W) `metres`.
+    """(H, W, 4) float32 x, y, z in metres and PCL's padding, for every `stride`th pixel of (H, W) `metres`.
 
     Points are NaN where the depth is invalid or outside `reach`. See `pixel_rays` for `geometry`.
     """
@@ -35,11 +33,13 @@ def depth_to_points(
 
 
 def encode_cloud(points: np.ndarray, header: Header) -> PointCloud2:
-    """The message for what `depth_to_points` returns."""
-    height, width = points.shape[:2]
+    """The message for what `depth_to_points` returns, or for a list of (n, 3) finite float32 points."""
+    listed = points.ndim == 2
+    height, width = (1, len(points)) if listed else points.shape[:2]
+    step = points.shape[-1] * points.itemsize
     fields = [PointField(name, 4 * index, PointField.FLOAT32, 1) for index, name in enumerate("xyz")]
     data = points.reshape(-1).view(np.uint8)
-    return PointCloud2(header, height, width, fields, False, _POINT_STEP, _POINT_STEP * width, data, False)
+    return PointCloud2(header, height, width, fields, False, step, step * width, data, listed)
 
 
 @njit(cache=True, nogil=True)

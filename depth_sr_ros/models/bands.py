@@ -34,18 +34,18 @@ def in_bands(
     pixels: int,
     halo: int,
     alignment: int = 1,
-    scale: int = 1,
 ) -> Maps:
     """The maps of a whole (h, w) frame, from `compute`, which gives those of a slice of its rows.
 
-    A map has `scale` rows for each row of the frame, and depends on none more than `halo` rows away.
+    A map has a whole number of rows per row of the frame, and depends on none more than `halo` rows away.
     """
     whole: Maps = {}
     for band in bands(shape, pixels, halo, alignment):
         if band.rows == slice(0, shape[0]):
             return compute(band.read)
-        rows, kept = (slice(scale * each.start, scale * each.stop) for each in (band.rows, band.kept))
         for name, part in compute(band.read).items():
+            scale = len(part) // (band.read.stop - band.read.start)
+            rows, kept = (slice(scale * each.start, scale * each.stop) for each in (band.rows, band.kept))
             if name not in whole:
                 whole[name] = np.empty((scale * shape[0], *part.shape[1:]), part.dtype)
             whole[name][rows] = part[kept]

@@ -146,7 +146,8 @@ class PipelineNode(Node):
             replace(group, **{name: values[name] for name in values.keys() & group.declared()})
             for group in (self._settings, self._stream)
         )
-        self._pipeline.settings = self._settings = settings  # type: ignore[assignment]
+        self._pipeline.change_settings(settings)
+        self._settings = settings  # type: ignore[assignment]
         self._stream = stream  # type: ignore[assignment]
 
     def _follow_publishers(self) -> None:
@@ -205,9 +206,14 @@ class PipelineNode(Node):
             self.get_logger().warning(text)
 
     def _report(self) -> None:
-        level, message, values = self._health.status(self._stream.stale_after, bool(self._wanted()))
+        stale_after = self._stream.stale_after
+        level, message, values = self._health.status(stale_after, bool(self._wanted()))
         explanation = ""
-        if level == STALE and self._health.silence > self._stream.stale_after:
+        if (
+            level == STALE
+            and self._health.silence > stale_after
+            and not self._health.is_just_slow(stale_after)
+        ):
             joined = [name for name in self._pipeline.optional if self._inputs[name].has_publisher]
             awaited = [self._inputs[name] for name in (*self._pipeline.required, *joined)]
             explanation = explain_silence(self, awaited)

@@ -108,6 +108,10 @@ class Pipeline(ABC, Generic[SettingsT]):
     def warm_up(self) -> None:
         """Run everything once, so that the first frame waits for no compiler."""
 
+    def change_settings(self, settings: SettingsT) -> None:
+        """Use these from the next frame on. Raises InputError, and keeps the old ones, if it cannot."""
+        self.settings = settings
+
     def diagnostics(self) -> dict[str, str]:
         """What this pipeline adds to its node's diagnostic values, by name."""
         return {}

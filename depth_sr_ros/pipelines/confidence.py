@@ -7,23 +7,25 @@ from collections.abc import Collection
 import numpy as np
 
 from depth_sr_ros.confidence.needs import NEEDS
+from depth_sr_ros.depth.guards.veils import without_veils
 from depth_sr_ros.errors import InputError
 from depth_sr_ros.messages.camera import Camera, encode_camera
-from depth_sr_ros.messages.cloud import depth_to_points
+from depth_sr_ros.messages.cloud import depth_to_points, encode_cloud
 from depth_sr_ros.messages.depth import encode_depth
 from depth_sr_ros.messages.disparity import Disparity, encode_disparity
 from depth_sr_ros.messages.images import decode_map, encode_image
 from depth_sr_ros.messages.types import CAMERA_INFO, DISPARITY_IMAGE, IMAGE, POINT_CLOUD, Header, header_of
 from depth_sr_ros.pipelines.base import Frame, Outputs, Pipeline, Warn
-from depth_sr_ros.pipelines.clouds import cloud_output
 from depth_sr_ros.pipelines.disparity_input import read_disparity, with_scale
 from depth_sr_ros.pipelines.matcher import PAIR, match_frame
+from depth_sr_ros.pipelines.obstacles import ObstacleCloud
 from depth_sr_ros.pipelines.rater import Rater, Readings
 from depth_sr_ros.pipelines.rig import PAIR_INFOS, depth_camera
 from depth_sr_ros.pipelines.settings import ConfidenceSettings
 
-DEPTH, INFO, POINTS = (f"depth/{name}" for name in ("image", "camera_info", "points"))
-_DEPTH_OUTPUTS = {DEPTH: IMAGE, INFO: CAMERA_INFO, POINTS: POINT_CLOUD}
+DEPTH, INFO, POINTS, OBSTACLES = (f"depth/{name}" for name in ("image", "camera_info", "points", "obstacles"))
+_PLACED = {INFO: CAMERA_INFO, POINTS: POINT_CLOUD, OBSTACLES: POINT_CLOUD}  # these need the CameraInfo
+_DEPTH_OUTPUTS = {DEPTH: IMAGE} | _PLACED
 _FILTERED = {"disparity_filtered": DISPARITY_IMAGE} | _DEPTH_OUTPUTS
 
 
@@ -32,7 +34,7 @@ class ConfidencePipeline(Pipeline[ConfidenceSettings]):
 
     def __init__(self, settings: ConfidenceSettings, warn: Warn | None = None) -> None:
         super().__init__(settings, warn, settings.pairer())
-        self._rater = Rater(settings)
+        self._rater, self._obstacles = Rater(settings), ObstacleCloud()
         self.estimator, self.device = self._rater.estimator, self._rater.estimator.device
         first = PAIR if settings.matcher else ("disparity",)
         needed, usable = (
@@ -53,7 +55,7 @@ class ConfidencePipeline(Pipeline[ConfidenceSettings]):
                 f"the measure {settings.measure} only ranks the pixels of a frame, so it has no default "
                 "threshold; set threshold to get disparity_filtered and depth"
             )
-        if settings.matcher or INFO in wanted or POINTS in wanted:
+        if settings.matcher or not _PLACED.keys().isdisjoint(wanted):
             self.await_infos(frame, PAIR_INFOS if settings.matcher else PAIR_INFOS[:1])
         frame = self.joined(frame)
         disparity, readings = self._read(frame)
@@ -76,7 +78,8 @@ class ConfidencePipeline(Pipeline[ConfidenceSettings]):
     def warm_up(self) -> None:
         self.estimator.warm_up()
         metres = np.ones((2, 2), np.float32)
-        encode_depth(metres, Header())
+        encode_depth(without_veils(metres), Header())
+        ObstacleCloud.warm_up()
         depth_to_points(metres, Camera.pinhole(2, 2, 1, 1, 0, 0))
         if self._rater.matcher:
             self._rater.matcher.warm_up()
@@ -109,18 +112,23 @@ class ConfidencePipeline(Pipeline[ConfidenceSettings]):
         try:
             metres = with_scale(disparity, frame, self.warn).metres(kept)
         except InputError as error:
-            self.warn(f"{error}; {DEPTH}, {INFO} and {POINTS} are left out")
+            self.warn(f"{error}; {DEPTH}, {INFO} and the clouds are left out")
             return
         if DEPTH in wanted:
             yield DEPTH, encode_depth(metres, header)
-        if INFO not in wanted and POINTS not in wanted:
+        if _PLACED.keys().isdisjoint(wanted):
             return
         try:
             camera = depth_camera(frame, metres.shape)
         except InputError as error:
-            self.warn(f"{error}; {INFO} and {POINTS} are left out")
+            self.warn(f"{error}; {INFO} and the clouds are left out")
             return
         if INFO in wanted:
             yield INFO, encode_camera(camera, header)
+        settings = self.settings
+        if OBSTACLES in wanted:
+            points = self._obstacles(without_veils(metres), camera, "rectified", settings)
+            yield OBSTACLES, encode_cloud(points, header)
         if POINTS in wanted:
-            yield from cloud_output(POINTS, metres, camera, "rectified", header, self.settings, self.warn)
+            points = depth_to_points(metres, camera, "rectified", settings.cloud_stride, settings.reach)
+            yield POINTS, encode_cloud(points, header)

@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from itertools import islice
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn
 
 from depth_sr_ros.errors import InputError
 from depth_sr_ros.files.bags.reader import Bag, Entry, Topic
@@ -193,12 +193,12 @@ class Job:
         else:
             self.done += 1
 
-    def require_a_result(self, *partners: Topic) -> None:
-        if not self.done:
-            topics = [*(self.sources[name] for name in self.pipeline.required), *partners]
-            names = " and ".join(topic.name for topic in topics)
-            reason = next(iter([*self._reasons, *self._bag_problems]), "their stamps never match")
-            raise InputError(f"no frame of {names} could be used: {reason}")
+    def fail_for_lack_of_frames(self, *partners: Topic) -> NoReturn:
+        topics = [*(self.sources[name] for name in self.pipeline.required), *partners]
+        names = " and ".join(topic.name for topic in topics)
+        otherwise = "their stamps never match" if len(topics) > 1 else "none has valid depth"
+        reason = next(iter([*self._reasons, *self._bag_problems]), otherwise)
+        raise InputError(f"no frame of {names} could be used: {reason}")
 
     def warnings(self) -> list[str]:
         return [f"{self.main_topic.name}: {reason} ({count}x)" for reason, count in self._reasons.items()]

@@ -22,6 +22,13 @@ def entries_with_progress(bag: Bag, topics: Collection[Topic], progress: bool = 
     yield from tqdm(bag.entries(topics), total=total, unit="msg", leave=False, delay=0.5, disable=disable)
 
 
+def frames_of(bag: Bag, job: Job) -> Iterator[tuple[int, Frame]]:
+    """Each of the job's frames, with its time of recording."""
+    for entry in entries_with_progress(bag, job.sources.values()):
+        yield from job.frames(entry)
+    yield from job.last_frames()
+
+
 def replay(
     bag: Bag,
     jobs: Sequence[Job],
@@ -65,6 +72,6 @@ def replay(
         writer.copy(entry)
     for job in jobs:
         write_results(job, job.last_frames())
-    if not written:
-        jobs[0].require_a_result()
+    if not (written or jobs[0].done):
+        jobs[0].fail_for_lack_of_frames()
     return sorted(written)

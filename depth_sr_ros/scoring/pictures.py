@@ -11,6 +11,12 @@ _LIGHT = np.array([-0.5, -0.5, 0.7071], np.float32)  # from the upper left, towa
 _BACKGROUND = 24
 
 
+def guessed_intrinsics(shape: tuple[int, ...]) -> np.ndarray:
+    """(fx, fy, cx, cy) of a usual camera, for an (h, w) frame that came with none."""
+    focal_length = _FOCAL_LENGTH_PER_WIDTH * shape[1]
+    return np.array([focal_length, focal_length, shape[1] / 2 - 0.5, shape[0] / 2 - 0.5])
+
+
 def _valid(metres: np.ndarray) -> np.ndarray:
     return np.isfinite(metres) & (np.nan_to_num(metres) > 0)
 
@@ -79,8 +85,10 @@ def side_view(
     valid = _valid(band)
     forward = band[valid].astype(np.float64)
     sideways = (np.nonzero(valid)[1] + 0.5 - width / 2) * forward / focal
-    margin, reach = 0.08 * (far - near), 1.05 * far * width / 2 / focal
-    limits = [(-far - margin, -near + margin), (-reach, reach)]
+    margin, shown = 0.08 * (far - near), sideways[forward <= far]
+    left, right = np.percentile(shown, [0.5, 99.5]) if shown.size else (-far, far)
+    spare = 0.04 * (right - left) + 0.01 * near
+    limits = [(-far - margin, -near + margin), (left - spare, right + spare)]
     hits = np.histogram2d(-forward, sideways, size, limits)[0]
     ranges = np.linspace(far + margin, near - margin, size[0]).clip(near, far)[:, None]
     # One point is already bright, or lone flying pixels would not show beside dense surfaces.

@@ -10,7 +10,7 @@ from depth_sr_ros.simulation.shapes import log_uniform, smooth_noise
 
 def random_camera(rng: np.random.Generator, scene: np.ndarray, scale: int) -> np.ndarray:
     """What a camera reads from a square `scene` in metres: 1 / scale of its size, NaN in holes."""
-    reflectance = _reflectance(rng, scene)
+    reflectance = random_reflectance(rng, scene)
     if rng.random() < 0.5:
         depth, reflectance = _mixed(rng, scene, reflectance, scale)
         disparity_steps = rng.random() < 0.08
@@ -27,10 +27,10 @@ def random_camera(rng: np.random.Generator, scene: np.ndarray, scale: int) -> np
         depth = np.where(thrown, depth * (1 + np.exp(rng.uniform(-3, 0.5, depth.shape))), depth)
     if rng.random() < 0.35:
         depth = np.round(depth, 3)
-    return np.where(_holes(rng, clean), np.nan, depth).astype(np.float32)
+    return np.where(random_holes(rng, clean), np.nan, depth).astype(np.float32)
 
 
-def _reflectance(rng: np.random.Generator, scene: np.ndarray) -> np.ndarray:
+def random_reflectance(rng: np.random.Generator, scene: np.ndarray) -> np.ndarray:
     """Varies with depth, so that it differs between surfaces, and across the image."""
     if rng.random() < 0.55:
         return np.ones_like(scene)
@@ -88,7 +88,8 @@ def _in_disparity_steps(rng: np.random.Generator, depth: np.ndarray) -> np.ndarr
     return gain / np.maximum(steps.round(), 1)
 
 
-def _holes(rng: np.random.Generator, depth: np.ndarray) -> np.ndarray:
+def random_holes(rng: np.random.Generator, depth: np.ndarray) -> np.ndarray:
+    """The mask of the pixels of a square scene at which a camera reads nothing."""
     size, holes = len(depth), np.zeros(depth.shape, bool)
     if rng.random() < 0.55:
         return holes

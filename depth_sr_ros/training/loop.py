@@ -34,7 +34,9 @@ class Recipe:
     """What to train and how. Build `network` after `torch.manual_seed(run.seed)`."""
 
     network: nn.Module
-    model: Model  # describes the result; `fit` adds the weights, command, seed and validation figures
+    # Describes the result; `fit` sets its weights, command, seed and validation figures. If it has weights,
+    # they are where training starts, and their figures are shown beside the new ones.
+    model: Model
     loss: Callable[[np.random.Generator, torch.device], Tensor]  # of one batch, drawn with the generator
     validate: Callable[[torch.device], dict[str, float]]  # on held-out data
     optimisers: Callable[[nn.Module], Sequence[Optimizer]] = muon_with_adam
@@ -62,6 +64,7 @@ def fit(recipe: Recipe, run: Run) -> Model:
 def _optimise(recipe: Recipe, run: Run, processes: ProcessGroup) -> dict[str, float]:
     network = recipe.network.to(processes.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
     optimisers = recipe.optimisers(network)
+    before = _validated(recipe, processes.device) if recipe.model.weights and processes.rank == 0 else {}
     done = restore_checkpoint(run, network, optimisers)
     rates = [(group, group["lr"]) for optimiser in optimisers for group in optimiser.param_groups]
     disable = True if processes.rank > 0 else None  # None leaves it to whether stderr is a terminal
@@ -88,8 +91,19 @@ def _optimise(recipe: Recipe, run: Run, processes: ProcessGroup) -> dict[str, fl
             save_checkpoint(run, step + 1, network, optimisers)
             saved_at = time.monotonic()
         if (step + 1) * VALIDATIONS // run.steps > step * VALIDATIONS // run.steps:
-            network.eval()
-            with torch.no_grad():
-                figures = recipe.validate(processes.device)
-            progress.write(f"step {step + 1}: " + ", ".join(f"{k} {v:.4g}" for k, v in figures.items()))
-    return figures
+            figures = _validated(recipe, processes.device)
+            progress.write(f"step {step + 1}: {_beside(figures, before)}")
+    return figures | {f"{name}_at_start": value for name, value in before.items()}
+
+
+def _validated(recipe: Recipe, device: torch.device) -> dict[str, float]:
+    recipe.network.eval()
+    with torch.no_grad():
+        return recipe.validate(device)
+
+
+def _beside(figures: dict[str, float], before: dict[str, float]) -> str:
+    return ", ".join(
+        f"{name} {value:.4g}" + (f" (at the start {before[name]:.4g})" if before else "")
+        for name, value in figures.items()
+    )

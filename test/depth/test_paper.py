@@ -4,7 +4,7 @@ import torch
 import torch.nn.functional as F
 from torch import nn
 
-from depth_sr_ros.depth.methods import depth_network, find_models
+from depth_sr_ros.depth.catalogue import depth_network, find_models
 from depth_sr_ros.depth.paper.edges import dilated, holes_filled, reconnected, true_edges
 from depth_sr_ros.depth.paper.method import smoothed
 from depth_sr_ros.simulation.showcase import showcase

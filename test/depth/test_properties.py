@@ -96,10 +96,17 @@ def test_a_slanted_plane_stays_in_place_up_to_the_border(sensor, depth, slope, a
 
 
 @given(seed=seeds)
-def test_holes_stay_holes_and_nothing_else_is_dropped(sensor, seed):
+def test_holes_stay_holes_and_nothing_but_veils_is_dropped(sensor, seed):
     frame = camera_frame(seed)
     frame[np.random.default_rng(seed).random(frame.shape) < 0.05] = np.nan
-    assert np.array_equal(np.isnan(sensor(frame).depth), repeat(np.isnan(frame), sensor.scale))
+    around = np.pad(frame, 1, constant_values=np.nan)
+    pairs = (around[:-2, 1:-1], around[2:, 1:-1]), (around[1:-1, :-2], around[1:-1, 2:])
+    on_a_slope = np.any(
+        [(np.minimum(*pair) < frame / 1.004) & (np.maximum(*pair) > frame * 1.004) for pair in pairs], 0
+    )
+    dropped, holes = np.isnan(sensor(frame).depth), repeat(np.isnan(frame), sensor.scale)
+    assert dropped[holes].all()
+    assert not (dropped & ~holes & ~repeat(on_a_slope, sensor.scale)).any()
 
 
 @given(depth=ranges, share=st.floats(0.01, 0.9), seed=seeds)

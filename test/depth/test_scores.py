@@ -3,12 +3,14 @@
 import cv2
 import numpy as np
 import pytest
+from depth_support import blocks, noisy, walk
 
 from depth_sr_ros.cli.main import main
 from depth_sr_ros.evaluation.depth_protocols import camera_scores, scan_scores, table_scores
 from depth_sr_ros.files.depth_sets import read_depth_set
 from depth_sr_ros.scoring.depth_baselines import BASELINES
 from depth_sr_ros.scoring.depth_metrics import depth_errors, ssim
+from depth_sr_ros.simulation.depth_scenes import generated_scene
 from depth_sr_ros.simulation.showcase import showcase
 
 
@@ -60,6 +62,43 @@ def test_sensor_matches_the_protocol_and_beats_its_peers(
     ours = camera_scores(upsample, truths.metres.values(), camera, scale)
     assert ours == pytest.approx(protocols.sensor_scores(upsample, kind, scale), rel=0.003, abs=0.011)
     assert ours.mae_mm < 0.85 * best_peer
+
+
+@pytest.fixture(scope="module")
+def generated():
+    """Scenes from a seed that no training used."""
+    return [generated_scene(np.random.default_rng([2**31, index])) for index in range(6)]
+
+
+@pytest.mark.parametrize(
+    ("scale", "camera", "bound"),
+    [(4, "ToF", 0.55), (2, "ToF", 0.5), (1, "ToF", 0.4), (1, "structured light", 0.5)],
+)
+def test_sensor_beats_nearest_on_generated_scenes(upsampler, generated, scale, camera, bound):
+    ours, nearest = (
+        camera_scores(f, generated, camera, scale) for f in (method(upsampler(scale)), BASELINES["nearest"])
+    )
+    assert ours.mae_mm < bound * nearest.mae_mm
+    assert ours.dropped_percent < 2
+
+
+@pytest.mark.parametrize("scale", [1, 2])
+def test_sensor_halves_a_large_cameras_waves_in_one_frame(upsampler, scale):
+    (truth,), _ = walk((480, 640), 1)
+    seen = noisy(truth, 0.003 * truth, np.random.default_rng(0), wavy=True)
+    cleaned = blocks(upsampler(scale)(seen).depth, truth.shape).mean(2)
+    assert np.nanmean(abs(cleaned - truth)) < 0.5 * abs(seen - truth).mean()
+
+
+@pytest.mark.parametrize(("model", "bound"), [("clean", 0.6), ("paper", 0.97)])
+@pytest.mark.parametrize("scale", [4, 2])
+def test_the_literatures_models_beat_bicubic_on_generated_scenes(upsampler, generated, model, bound, scale):
+    maps = [np.rint(200 * scene.min() / scene[:128, :128]) for scene in generated[:3]]
+    ours, bicubic = (
+        np.mean([table_scores(f, levels, scale)[0] for levels in maps])
+        for f in (method(upsampler(scale, model)), BASELINES["bicubic"])
+    )
+    assert ours < bound * bicubic
 
 
 def test_errors_by_hand():

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from depth_sr_ros import InputError, Upsampler
-from depth_sr_ros.depth import methods
+from depth_sr_ros.depth import upsampler as upsampler_module
 from depth_sr_ros.depth.resampling import repeat
 from depth_sr_ros.depth.scales import SHIPPED_SCALES, auto_scale
 from depth_sr_ros.simulation.showcase import showcase
@@ -62,16 +62,16 @@ def test_masked_pixels_are_holes(upsampler):
 def test_bands_give_the_whole_frame_result(upsampler, monkeypatch, model, scale):
     frame = np.tile(showcase()[0][:, 60:85], (4, 1))[:-3]
     whole = upsampler(scale, model)(frame)
-    monkeypatch.setattr(methods, "BAND_PIXELS", 1)
+    monkeypatch.setattr(upsampler_module, "BAND_PIXELS", 1)
     banded = upsampler(scale, model)(frame)
     assert np.mean(abs(banded.depth / whole.depth - 1) > 1e-4) < 1e-4
 
 
 @pytest.mark.parametrize(
     ("size", "scale"),
-    [((240, 320), 4), ((424, 512), 2), ((480, 848), 2), ((720, 1280), 1), ((2160, 3840), 1)],
+    [((171, 224), 4), ((240, 320), 2), ((424, 512), 2), ((480, 640), 1), ((2160, 3840), 1)],
 )
-def test_auto_keeps_the_output_within_two_megapixels(size, scale):
+def test_auto_keeps_the_output_within_a_million_pixels(size, scale):
     assert auto_scale(*size) == scale
 
 
@@ -106,9 +106,8 @@ def test_a_bad_setting_is_named(settings, cause):
 
 
 @pytest.mark.parametrize(("model", "scale"), EVERY_MODEL)
-def test_cuda_agrees_with_the_cpu(upsampler, device, model, scale):
-    if device == "cpu":
-        pytest.skip("compares CUDA with the CPU")
+@pytest.mark.cuda
+def test_cuda_agrees_with_the_cpu(model, scale):
     seen = showcase()[0]
-    ratio = upsampler(scale, model)(seen).depth / Upsampler(scale, model, "cpu")(seen).depth
-    assert np.mean(abs(ratio - 1) <= 0.001) >= 0.995
+    ratio = Upsampler(scale, model, "cuda")(seen).depth / Upsampler(scale, model, "cpu")(seen).depth
+    assert np.mean(abs(ratio - 1) > 0.001) <= 0.005

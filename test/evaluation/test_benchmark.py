@@ -33,6 +33,7 @@ def tiny(monkeypatch):
     monkeypatch.setattr(timing, "ROUNDS", 0)
     monkeypatch.setattr(timing, "WARM_UP_ROUNDS", 1)
     monkeypatch.setattr(inputs, "DEPTH_SIZES", [(24, 32)])
+    monkeypatch.setattr(inputs, "STREAMS", [(24, 32, 1)])
     monkeypatch.setattr(inputs, "STEREO_SIZES", [(32, 64, 16)])
     monkeypatch.setattr(inputs, "KITTI", (32, 64, 16))
     monkeypatch.setattr(interfaces, "_SECONDS", 1e-6)

@@ -15,6 +15,7 @@ from bag_support import (
     write_ros1,
     write_ros2,
 )
+from frame_sources import depth_frames
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from rosbags import rosbag1, rosbag2
@@ -25,7 +26,7 @@ from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 from depth_sr_ros.errors import InputError
 from depth_sr_ros.files.bags.reader import Bag
 from depth_sr_ros.files.bags.writer import write_bag
-from depth_sr_ros.files.sources import depth_frames
+from depth_sr_ros.replay.clips import depth_clips
 
 RECORDING = depth_recording(12)
 EXPECTED = [
@@ -211,10 +212,11 @@ def test_overwriting_replaces_a_bag_and_nothing_else(tmp_path):
 
 def test_a_bag_is_a_source_of_depth_frames(tmp_path, capsys):
     recording = [*RECORDING, (DEPTH, ("sensor_msgs/msg/Image", b"\0\1\0\0broken"))]
-    frames = list(depth_frames(write_ros2(tmp_path / "run", recording)))
+    with Bag(write_ros2(tmp_path / "run", recording)) as bag:
+        frames = [frame for clip in depth_clips(bag, None, None, 20, 1) for frame in clip.frames]
     assert len(frames) == 12
     np.testing.assert_allclose(frames[3], np.where(millimetres(3), millimetres(3) / 1000, np.nan), rtol=1e-6)
-    assert "skipped 1 bad frames" in capsys.readouterr().err
+    assert "1 bad frames skipped" in capsys.readouterr().err
 
 
 def test_the_three_spot_bags_hold_one_frame(data):

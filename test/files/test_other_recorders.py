@@ -5,12 +5,12 @@ import pytest
 from bag_support import DEPTH, TYPES, camera_info, depth_recording, header, read_back, write_ros1, write_ros2
 from cli_support import succeed
 from driver_messages import compressed, compressed_depth, image, png, points_of, zstd_transport
+from frame_sources import depth_frames
 from recorder_files import NOETIC, SENSOR, as_ros1, mcap_bytes, wall, write_realsense
 
 from depth_sr_ros.files.bags import packing
 from depth_sr_ros.files.bags.reader import Bag
 from depth_sr_ros.files.bags.topics import Survey
-from depth_sr_ros.files.sources import depth_frames
 from depth_sr_ros.messages.types import IMAGE
 
 QUARTER = 0.00025

@@ -29,7 +29,8 @@ from pathlib import Path
 from types import SimpleNamespace
 from depth_sr_ros import InputError, Upsampler
 from depth_sr_ros.files.bags import topics
-from depth_sr_ros.files.sources import depth_frames
+sys.path.insert(0, sys.argv[2])
+from frame_sources import depth_frames
 from depth_sr_ros.messages.depth import decode_depth
 
 def megabytes(field):
@@ -142,7 +143,7 @@ def refusals(tmp_path_factory):
     folder = tmp_path_factory.mktemp("oversize")
     for name, content in (pictures(folder) | bags(folder) | archives()).items():
         (folder / name).write_bytes(content)
-    command = [sys.executable, "-c", CAPPED_READER, folder]
+    command = [sys.executable, "-c", CAPPED_READER, folder, Path(__file__).parents[1]]
     result = subprocess.run(command, cwd=Path(__file__).parents[2], capture_output=True, text=True)
     assert (result.returncode, result.stderr) == (0, "")
     return dict(map(json.loads, result.stdout.splitlines()))

@@ -168,7 +168,8 @@ def test_live_parameters_take_effect_and_bad_changes_are_refused(client):
     assert set_parameter(client, "depth_sr_node", "max_range", 2).successful
     assert "max_range" in set_parameter(client, "depth_sr_node", "min_range", 3.0).reason
     assert "max_range" in set_parameter(client, "depth_sr_node", "max_range", "far").reason
-    assert not set_parameter(client, "depth_sr_node", "scale", 2).successful
+    assert not set_parameter(client, "depth_sr_node", "model", "clean").successful
+    assert not set_parameter(client, "depth_sr_node", "scale", 3).successful
     (cloud,) = client.exchange(sent, [client.listen(POINTS, POINT_CLOUD)], RETRY)
     assert set_parameter(client, "depth_sr_node", "max_range", 0.0).successful
     assert 0.8 < np.nanmax(points_of(cloud)[..., 2]) <= 2

@@ -12,8 +12,7 @@ from depth_sr_ros.depth.paper.edges import holes_filled, network_input, reconnec
 from depth_sr_ros.depth.paper.exact_solver import solve_exactly
 from depth_sr_ros.depth.paper.network import MARGIN, PaperNet
 from depth_sr_ros.depth.resampling import enlarge, repeat
-from depth_sr_ros.depth.result import Upsampled
-from depth_sr_ros.models.bands import in_bands
+from depth_sr_ros.models.bands import Maps, in_bands
 from depth_sr_ros.models.runtime import Runner
 
 SMOOTHNESS = 10  # the paper's lambda
@@ -39,7 +38,7 @@ class PaperMethod:
         self._scale = network.scale
         self._runner = Runner(network, device, ["edges"], fixed_work=False)
 
-    def __call__(self, metres: np.ndarray, edges: bool) -> Upsampled:
+    def __call__(self, metres: np.ndarray, with_edges: bool) -> Maps:
         marks = hole_marks(torch.from_numpy(metres)).numpy()
         bicubic = bicubic_step(metres, marks == 1, self._scale)
         maps = network_input(bicubic, self._scale)
@@ -51,8 +50,8 @@ class PaperMethod:
         marks = repeat(marks, self._scale)
         valid = marks == 1
         depth = np.where(valid, smoothed(bicubic, refined, valid), marks)
-        if not edges:
-            return Upsampled(depth, None, self._scale)
+        if not with_edges:
+            return {"depth": depth}
         stages = {"low_quality": low_quality, "cnn": high_quality, "refined": refined}
         pictures = {name: (stage & valid).astype(np.float32) for name, stage in stages.items()}
-        return Upsampled(depth, np.maximum(probability, refined) * valid, self._scale, pictures)
+        return {"depth": depth, "edges": np.maximum(probability, refined) * valid, **pictures}

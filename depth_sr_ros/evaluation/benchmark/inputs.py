@@ -7,10 +7,23 @@ from functools import cache
 import cv2
 import numpy as np
 
-from depth_sr_ros.simulation.showcase import showcase
+from depth_sr_ros.depth.motion.lens import Lens
+from depth_sr_ros.simulation.large_cameras import waves
+from depth_sr_ros.simulation.showcase import room, showcase, walking_pose
 from depth_sr_ros.simulation.stereo_scenes import generated_texture
 
-DEPTH_SIZES = ((100, 100), (120, 160), (171, 224), (240, 320), (480, 640), (720, 1280))
+DEPTH_SIZES = ((100, 100), (120, 160), (171, 224), (240, 320), (480, 640), (480, 848), (720, 1280))
+# (height, width, scale): a RealSense at both scales, then the other presets' usual sizes.
+STREAMS = (
+    (480, 848, 1),
+    (480, 848, 2),
+    (172, 224, 4),
+    (240, 320, 2),
+    (424, 512, 2),
+    (480, 640, 1),
+    (576, 640, 1),
+    (720, 1280, 1),
+)
 KITTI = (375, 1242, 128)
 STEREO_SIZES = ((240, 320, 32), (480, 640, 64), KITTI, (375, 1242, 256))
 
@@ -33,12 +46,27 @@ def depth_frame(height: int, width: int) -> np.ndarray:
     return metres
 
 
+def intrinsics(height: int, width: int) -> tuple[float, ...]:
+    return 0.6 * width, 0.6 * width, width / 2, height / 2
+
+
+def moving_frames(height: int, width: int, count: int = 6) -> list[np.ndarray]:
+    """As `depth_frame`, from a wavy stereo camera that moves out and back, so that the frames can loop."""
+    rng, lens = np.random.default_rng(0), Lens.ideal(intrinsics(height, width), (height, width))
+    rays, holes = np.dstack([lens.x, lens.y, np.ones_like(lens.x)]), np.isnan(depth_frame(height, width))
+    truths = [room(rays, walking_pose(step)) for step in range(count)]
+    frames = [
+        truth * (1 + 0.003 * truth * waves(rng, truth.shape, 3)) for truth in [*truths, *truths[-2:0:-1]]
+    ]
+    return [np.where(holes, np.float32(np.nan), frame.round(3)) for frame in frames]
+
+
 def stereo_pair(height: int, width: int, levels: int) -> tuple[np.ndarray, np.ndarray]:
     """Noisy (height, width) uint8 views of a textured room whose disparities span most of `levels`."""
-    rng, room = np.random.default_rng(0), _room_at(height, width)
+    rng, metres = np.random.default_rng(0), _room_at(height, width)
     right = cv2.resize(generated_texture(rng), (width, height))
     rows, columns = np.indices((height, width), np.float32)
-    left = cv2.remap(right, columns - 0.6 * levels * room.min() / room, rows, cv2.INTER_LINEAR)
+    left = cv2.remap(right, columns - 0.6 * levels * metres.min() / metres, rows, cv2.INTER_LINEAR)
     left, right = (
         (view + rng.normal(0, 3, view.shape)).clip(0, 255).astype(np.uint8) for view in (left, right)
     )

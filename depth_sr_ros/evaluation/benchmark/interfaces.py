@@ -37,6 +37,7 @@ StartNode = Callable[
 _SECONDS = 0.5  # of library calls, for each figure
 _NODE_SECONDS, _NODE_FRAMES, _NODE_WARM_UP = 2.0, 100, 2
 _SPIN_SECONDS = 0.05
+_FRAME_PERIOD = 10**9 // 30  # nanoseconds
 
 
 def _library_time(workload: Workload) -> tuple[float, int]:
@@ -48,9 +49,10 @@ def _library_time(workload: Workload) -> tuple[float, int]:
 def _replay_row(workload: Workload, folder: Path) -> list[str]:
     source, target, frames = folder / "in", folder / "out", _library_time(workload)[1]
     with write_bag(source) as writer:
-        for second in range(frames):
+        for nanoseconds in range(0, frames * _FRAME_PERIOD, _FRAME_PERIOD):
+            header = Header(Time(*divmod(nanoseconds, 10**9)))
             for name, message in workload.messages.items():
-                writer.write(f"/{name}", second * 10**9, replace(message, header=Header(Time(second))))
+                writer.write(f"/{name}", nanoseconds, replace(message, header=header))
     with Bag(source) as bag:
         sources = {topic.name[1:]: topic for topic in bag.topics}
         pipeline = open_pipeline(NODE_SETTINGS[workload.node].from_values(workload.parameters))

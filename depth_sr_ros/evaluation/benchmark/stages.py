@@ -17,9 +17,9 @@ from torch.utils.flop_counter import FlopCounterMode
 
 from depth_sr_ros.confidence.fused.cues import frame_cues
 from depth_sr_ros.confidence.fused.volume_scan import scan_volume
+from depth_sr_ros.depth.catalogue import depth_network, find_models
 from depth_sr_ros.depth.cues import describe
 from depth_sr_ros.depth.edge_guided import EdgeGuidedNet
-from depth_sr_ros.depth.methods import depth_network, find_models
 from depth_sr_ros.depth.solver import solve
 from depth_sr_ros.depth.unet import Head, UNet
 from depth_sr_ros.evaluation.benchmark import inputs

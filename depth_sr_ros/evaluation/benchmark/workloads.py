@@ -11,8 +11,10 @@ import numpy as np
 import torch
 
 from depth_sr_ros.depth.scales import auto_scale
+from depth_sr_ros.depth.stream import DepthStream
+from depth_sr_ros.depth.thinning import at_input_size
 from depth_sr_ros.evaluation.benchmark import inputs
-from depth_sr_ros.evaluation.benchmark.library import warm_estimator, warm_upsampler
+from depth_sr_ros.evaluation.benchmark.library import warm_estimator
 from depth_sr_ros.evaluation.benchmark.timing import Job, size_name
 from depth_sr_ros.matching.matcher import Matcher
 from depth_sr_ros.messages.camera import Camera, encode_camera
@@ -21,6 +23,8 @@ from depth_sr_ros.messages.depth import encode_depth
 from depth_sr_ros.messages.disparity import Disparity, encode_disparity
 from depth_sr_ros.messages.images import encode_image
 from depth_sr_ros.messages.types import CAMERA_INFO, DISPARITY_IMAGE, IMAGE, POINT_CLOUD, Header, Message
+from depth_sr_ros.pipelines.obstacles import ObstacleCloud
+from depth_sr_ros.pipelines.settings.cloud import CloudSettings
 
 DEPTH_NODE, CONFIDENCE_NODE, MATCHER_NODE = "depth_sr_node", "stereo_confidence_node", "stereo_matcher_node"
 _LARGEST_VOLUME_SENT = 64 << 20  # bytes; past this, the confidence node matches the pair itself
@@ -45,7 +49,9 @@ def _camera(height: int, width: int, baseline: float = 0.0) -> Camera:
 
 def depth_workloads(size: tuple[int, int], device: torch.device) -> Iterator[Workload]:
     metres, scale = inputs.depth_frame(*size), auto_scale(*size)
-    upsample = partial(warm_upsampler("sensor", scale, device), metres, edges=False)
+    intrinsics = size[1], size[1], size[1] / 2, size[0] / 2
+    stream = DepthStream(intrinsics, device=str(device))
+    upsample = partial(stream, metres, edges=False)
     image, enlarged = encode_depth(metres, Header(), "16UC1"), _camera(*size).scaled(scale)
     plain = Workload(
         "depth",
@@ -56,7 +62,20 @@ def depth_workloads(size: tuple[int, int], device: torch.device) -> Iterator[Wor
         {"upsampled/image": IMAGE, "upsampled/camera_info": CAMERA_INFO},
         {"device": str(device)},
     )
-    yield replace(plain, command=("upsample",), files={"IN": image.data.view(np.uint16).reshape(size)})
+    yield replace(
+        plain,
+        command=("upsample", "--sequence", "--intrinsics", *map(str, intrinsics)),
+        files={"IN": image.data.view(np.uint16).reshape(size)},
+    )
+    obstacles = partial(
+        ObstacleCloud(), camera=_camera(*size), geometry="rectified", settings=CloudSettings()
+    )
+    yield replace(
+        plain,
+        task="depth and obstacles",
+        library=lambda: obstacles(at_input_size(upsample().depth, scale), motion=stream.motion),
+        outputs=plain.outputs | {"upsampled/obstacles": POINT_CLOUD},
+    )
     yield replace(
         plain,
         task="depth and cloud",

@@ -10,15 +10,26 @@ from depth_sr_ros.errors import InputError
 from depth_sr_ros.messages.limits import UNIT_LIMITS
 from depth_sr_ros.pipelines.cameras import CAMERAS
 from depth_sr_ros.pipelines.declaration import setting
+from depth_sr_ros.pipelines.settings.cloud import CloudSettings
 from depth_sr_ros.pipelines.settings.common import PipelineSettings
 
 
 @dataclass(frozen=True)
-class DepthSettings(PipelineSettings):
+class DepthSettings(CloudSettings, PipelineSettings):
     scale: int | str = setting(
         "auto",
-        "Enlargement; auto is the largest that keeps the output within 2.1 megapixels.",
+        "Enlargement; auto is the largest that keeps the output within 1,000,000 pixels.",
         choices=("auto", 1, 2, 4),
+        live=True,
+    )
+    temporal: bool = setting(
+        True, "Average frames along the camera's motion, which is tracked from depth alone.", live=True
+    )
+    output_encoding: str = setting(
+        "same",
+        "Of upsampled/image: the input's, or 32FC1. Whole millimetres bring terraces back at close range.",
+        choices=("same", "32FC1"),
+        live=True,
     )
     model: str = setting("sensor", "The depth model: sensor, clean, paper or a model file.")
     camera: str = setting(
@@ -71,20 +82,9 @@ class DepthSettings(PipelineSettings):
         "that was cropped far off its centre.",
         live=True,
     )
-    cloud_stride: int = setting(
-        1, "The cloud takes every nth output pixel along each axis.", limits=(1, 64), live=True
-    )
-    min_range: float = setting(
-        0.0, "Nearer depth is left out of the cloud.", limits=(0, 10_000), unit="m", live=True
-    )
-    max_range: float = setting(
-        0.0, "Farther depth is left out of the cloud; 0 is no limit.", limits=(0, 10_000), unit="m", live=True
-    )
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if 0 < self.max_range <= self.min_range:
-            raise InputError(f"max_range ({self.max_range:g}) must be above min_range ({self.min_range:g})")
         self.pinhole()
 
     def pinhole(self) -> tuple[float, ...]:

@@ -1,131 +1,186 @@
-"""Scores depth on a recording, beside nearest and bicubic."""
+"""Scores what the depth node would publish for a bag, beside the filters that its owner already has."""
 
 from __future__ import annotations
 
+import math
 import statistics
-from functools import cache, partial
-from itertools import product
+from dataclasses import replace
+from itertools import islice
 from pathlib import Path
-from time import perf_counter
 from typing import Any
 
 import numpy as np
 
 from depth_sr_ros.depth.scales import SCALES
-from depth_sr_ros.depth.upsampler import Upsampler
+from depth_sr_ros.depth.stream import LONGEST_GAP
 from depth_sr_ros.errors import InputError
-from depth_sr_ros.files.bags.reader import Topic
-from depth_sr_ros.messages.types import Message
-from depth_sr_ros.pipelines.base import Frame
+from depth_sr_ros.files.bags.reader import Bag, Topic
+from depth_sr_ros.messages.types import Message, stamp_of
 from depth_sr_ros.pipelines.depth import DepthPipeline
 from depth_sr_ros.replay.jobs import Job
+from depth_sr_ros.replay.report.depth_figures import (
+    LEAST_LATER,
+    Reference,
+    accuracy_figures,
+    own_reference,
+    plain_figures,
+)
+from depth_sr_ros.replay.report.depth_samples import BILATERAL, LIBREALSENSE, RAW, Sample, Sampler, finite
 from depth_sr_ros.replay.report.study import OURS, Scored, Study, mean
-from depth_sr_ros.scoring.depth_baselines import BASELINES, Upsample
-from depth_sr_ros.scoring.depth_metrics import FLYING_TOLERANCE, depth_errors
+from depth_sr_ros.replay.run import frames_of
+from depth_sr_ros.scoring.references import SPAN
 
-_MEANS = ("mae_mm", "rmse_mm", "flying_percent", "valid_percent")
-
-
-def timed(method: Upsample, metres: np.ndarray, scale: int) -> tuple[np.ndarray, float]:
-    """The result, and the milliseconds that it took."""
-    start = perf_counter()
-    return method(metres, scale), 1000 * (perf_counter() - start)
-
-
-def block_centres(metres: np.ndarray, scale: int) -> np.ndarray:
-    """(scale h, scale w) to (h, w), for an even scale: the depth at each block's centre.
-
-    That is the mean of the middle four pixels, since any one of them lies half a pixel off. Those on
-    another surface are left out, or shrinking would add flying pixels that the camera never made.
-    """
-    middle = np.stack(
-        [metres[y::scale, x::scale] for y, x in product((scale // 2, scale // 2 - 1), repeat=2)]
-    )
-    same_surface = np.abs(middle / middle[0] - 1) <= FLYING_TOLERANCE
-    same_surface[0] = True  # so that a hole stays one
-    return middle.mean(0, where=same_surface)
+EARLIER = 15  # frames that the methods see before a scored one
+SHORTEST_BAG = EARLIER + 1 + LEAST_LATER
+USUAL_RANGE = 5.0  # metres: beyond it, a cheap camera's noise drowns out the rest
+_MOST_REFERENCES, _APART = 12, 10  # each takes about a second, and close ones say the same
+_SECOND = 10**9
 
 
 class DepthStudy(Study):
     def __init__(self, job: Job, truth: Topic | None, most: int) -> None:
-        super().__init__(job, truth, most)
+        super().__init__(job, truth)
         assert isinstance(job.pipeline, DepthPipeline)
-        self.settings, self.upsampler = job.pipeline.settings, job.pipeline.upsampler
-        self._source = job.pipeline.source
-        self.methods = {**BASELINES, OURS: self.upsample}
-        self._at_scale = cache(partial(Upsampler, model=self.settings.model, device=self.settings.device))
-        self._warm: set[tuple[int, ...]] = set()
+        self.pipeline, self._most = job.pipeline, most
+        self.reach = (0.0, math.inf)
+        self._sampler = Sampler(job.pipeline)
+        self._stamps: list[int] = []
+        self._calibrated = False
 
-    def upsample(self, metres: np.ndarray, scale: int) -> np.ndarray:
-        upsampler = (
-            self.upsampler if self.upsampler.scale_for(*metres.shape) == scale else self._at_scale(scale)
-        )
-        return upsampler(metres, edges=False).depth
-
-    def warm_up(self, metres: np.ndarray, scale: int) -> None:
-        """Pay a new frame size's one-off costs, so that they are not timed."""
-        if (*metres.shape, scale) not in self._warm:
-            self._warm.add((*metres.shape, scale))
-            for method in self.methods.values():
-                method(metres, scale)
-
-    def score(self, frame: Frame, truth: Message | None) -> Scored:
-        recorded = self._metres(frame["image"])
-        seen, reference = (recorded, self._metres(truth)) if truth else self._shrunk(recorded)
-        scale = self._scale_between(seen, reference)
-        self.warm_up(seen, scale)
-        results = {name: timed(method, seen, scale) for name, method in self.methods.items()}
-        shared = np.logical_and.reduce([np.isfinite(depth) for depth, _ in results.values()])
-        if not (shared & np.isfinite(reference)).any():
-            raise InputError("it has no valid depth to score")
-        methods = {}
-        for name, (depth, milliseconds) in results.items():
-            errors = depth_errors(depth, reference, scale, shared)._asdict()
-            del errors["dropped_percent"]
-            methods[name] = errors | {
-                "valid_percent": 100 * float(np.isfinite(depth).mean()),
-                "ms": milliseconds,
-            }
-        figures = {"input_size": seen.shape[::-1], "scale": scale, "methods": methods}
-        maps = {"recorded": recorded, "reference": reference, "result": results[OURS][0]}
-        return Scored(figures, maps, methods[OURS]["mae_mm"])
+    def run(self, bag: Bag) -> None:
+        if self.truth:
+            self._run_with_truth(bag, self.truth)
+        else:
+            self._run_alone(bag)
+        if not self.frames:
+            self.job.fail_for_lack_of_frames(*[self.truth] if self.truth else [])
 
     def summary(self) -> dict[str, Any]:
+        judged = [frame for frame in self.frames if "error_percent" in frame["methods"][RAW]]
         methods = {}
-        for name in self.methods:
+        for name in self.frames[0]["methods"]:
             rows = [frame["methods"][name] for frame in self.frames]
-            methods[name] = {key: mean(row[key] for row in rows) for key in _MEANS}
-            methods[name]["ms"] = statistics.median(row["ms"] for row in rows)
+            keys = (judged or self.frames)[0]["methods"][name]
+            methods[name] = {key: mean(row.get(key, math.nan) for row in rows) for key in keys}
+            methods[name]["ms"] = statistics.median(self._sampler.milliseconds.get(name, [math.nan]))
+        # The bilateral filter gets the setting that does best on this very bag.
+        tried = [name for name in methods if name.startswith(BILATERAL)]
+        tuned = min(tried, key=lambda name: methods[name]["error_percent"]) if judged else tried[-1]
+        shown = {RAW: RAW, BILATERAL: tuned, LIBREALSENSE: LIBREALSENSE, OURS: OURS}
+        steps = [step for step in np.diff(self._stamps) if step > 0]
         return {
-            "model": Path(self.settings.model).name,
-            "reference": "ground truth" if self.truth else "the camera's own noisy frame",
+            "model": Path(self.pipeline.settings.model).name,
+            "reference": ("ground truth" if self.truth else "later frames") if judged else None,
+            "why_no_reference": None if judged else self._why_no_reference(),
+            "frames_with_reference": len(judged),
+            "camera_still": bool(judged) and all(frame["camera_still"] for frame in judged),
             "input_size": self.middle.figures["input_size"],
             "scale": self.middle.figures["scale"],
-            "methods": methods,
+            "range_m": [self.reach[0], self.reach[1] if self.reach[1] < math.inf else None],
+            "rate_hz": _SECOND / float(np.median(steps)) if steps else math.nan,
+            "bilateral_setting": tuned.partition(", ")[2],
+            "methods": {name: methods[source] for name, source in shown.items() if source in methods},
         }
 
-    def _metres(self, message: Message) -> np.ndarray:
-        metres, _ = self._source.decode(message)
-        metres[np.isinf(metres)] = np.nan
-        return metres
+    def _why_no_reference(self) -> str:
+        if len(self._stamps) < SHORTEST_BAG:
+            return f"the bag is too short: it has {len(self._stamps)} frames, and {SHORTEST_BAG} are needed"
+        if not self._calibrated:
+            return "the bag has no usable CameraInfo, so the camera cannot be tracked; give --intrinsics"
+        return f"the clips are too short or too fast to track for {LEAST_LATER} frames in a row"
 
-    def _shrunk(self, recorded: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        scale = self.upsampler.scale_for(*recorded.shape)
-        if scale == 1 and self.settings.scale != "auto":
-            raise InputError("at scale 1 nothing is shrunk, so scoring it needs a --truth topic")
-        scale = max(scale, 2)
-        height, width = (side - side % scale for side in recorded.shape)
-        if not height * width:
-            raise InputError(f"it is too small to shrink {scale} times")
-        reference = recorded[:height, :width]
-        return block_centres(reference, scale), reference
+    def _run_alone(self, bag: Bag) -> None:
+        count = self.job.main_topic.count
+        first, last = min(EARLIER, count - 1), max(count - 1 - SPAN, count // 2 - 3, EARLIER)
+        last = max(min(last, count - 1 - LEAST_LATER), first)
+        number = min(self._most, _MOST_REFERENCES, (last - first) // _APART + 1)
+        chosen = np.linspace(first, last, number).round().astype(int).tolist()
+        waiting: list[Sample] = []
+        for index, (_, frame) in enumerate(frames_of(bag, self.job)):
+            stamp = self.job.stamp_of(frame)
+            follows = bool(self._stamps) and 0 < stamp - self._stamps[-1] < LONGEST_GAP * _SECOND
+            self._stamps.append(stamp)
+            leads_up = bool(chosen) and chosen[0] - index <= EARLIER
+            if not leads_up:
+                self._sampler.interrupt()
+            if not (leads_up or waiting):
+                continue
+            with self.job.attempt():
+                raw = self._sampler.raw(frame)
+                while waiting and (
+                    not follows
+                    or len(waiting[0].later) == SPAN
+                    or waiting[0].results[RAW][-1].shape != raw.shape
+                ):
+                    self._score(waiting.pop(0))
+                for sample in waiting:
+                    sample.later.append(raw)
+                if leads_up:
+                    self._sampler.run(frame, raw)
+                if leads_up and index >= chosen[0] and np.isfinite(raw).any():
+                    waiting.append(self._sampler.sample(frame, stamp, (stamp - self._stamps[0]) / _SECOND))
+                    chosen = [each for each in chosen if each > index]
+        for sample in waiting:
+            self._score(sample)
 
-    def _scale_between(self, seen: np.ndarray, reference: np.ndarray) -> int:
-        allowed = SCALES if self.settings.scale == "auto" else (int(self.settings.scale),)
-        for scale in allowed:
-            if reference.shape == (scale * seen.shape[0], scale * seen.shape[1]):
-                return scale
-        raise InputError(
-            f"the truth is {reference.shape[1]}x{reference.shape[0]}, which is not "
-            f"{' or '.join(map(str, allowed))} times the depth's {seen.shape[1]}x{seen.shape[0]}"
+    def _run_with_truth(self, bag: Bag, topic: Topic) -> None:
+        entries = islice(bag.entries([topic]), 0, None, math.ceil(topic.count / self._most) or 1)
+        truths = {stamp_of(message): message for entry in entries if (message := self.job.decoded(entry))}
+        for _, frame in frames_of(bag, self.job):
+            stamp = self.job.stamp_of(frame)
+            self._stamps.append(stamp)
+            if not any(0 <= wanted - stamp <= _SECOND for wanted in truths):
+                self._sampler.interrupt()
+                continue
+            with self.job.attempt():
+                raw = self._sampler.raw(frame)
+                truth = self._truth(truths.get(stamp) or next(iter(truths.values())), raw)
+                self._sampler.run(frame, raw)
+                if truths.pop(stamp, None):
+                    if not np.isfinite(truth).any() or not np.isfinite(raw).any():
+                        raise InputError("it has no valid depth to score")
+                    seconds = (stamp - self._stamps[0]) / _SECOND
+                    self._score(self._sampler.sample(frame, stamp, seconds), Reference(truth))
+
+    def _truth(self, message: Message, raw: np.ndarray) -> np.ndarray:
+        """Its metres. An enlarged truth decides an automatic scale."""
+        truth, settings = finite(self.pipeline.source.decode(message)[0]), self.pipeline.settings
+        scale = len(truth) // len(raw)
+        if scale not in SCALES or truth.shape != (scale * len(raw), scale * raw.shape[1]):
+            raise InputError(
+                f"the truth is {truth.shape[1]}x{len(truth)}, which is not 1, 2 or 4 times "
+                f"the depth's {raw.shape[1]}x{len(raw)}"
+            )
+        if settings.scale == "auto" and scale not in (1, self.pipeline.upsampler.scale_for(*raw.shape)):
+            self.pipeline.change_settings(replace(settings, scale=scale))
+        return truth
+
+    def _score(self, sample: Sample, truth: Reference | None = None) -> None:
+        raw, settings = sample.results[RAW][-1], self.pipeline.settings
+        if not self.frames:
+            # A camera that sees mostly far things is judged on those.
+            usual = math.inf if truth else max(USUAL_RANGE, float(np.nanpercentile(raw, 25)) * 1.5)
+            self.reach = settings.min_range, settings.max_range or usual
+        self._calibrated |= sample.lens is not None
+        methods, reference = plain_figures(sample, self.reach), truth or own_reference(sample, self.reach)
+        maps = {"raw": np.array(sample.results[RAW]), "result": np.array(sample.results[OURS])}
+        if reference:
+            accuracy = accuracy_figures(sample, reference.metres, self.reach, bool(truth))
+            methods, maps["reference"] = (
+                {name: accuracy[name] | methods[name] for name in methods},
+                reference.metres,
+            )
+        figures = {
+            "stamp_ns": sample.stamp,
+            "seconds": sample.seconds,
+            "input_size": raw.shape[::-1],
+            "scale": maps["result"].shape[1] // len(raw),
+            "focal_length": sample.lens and sample.lens.pinhole[0],
+            "camera_still": bool(reference and reference.camera_still),
+            "methods": methods,
+        }
+        badness = np.nan_to_num(methods[OURS].get("mae_mm", methods[OURS].get("error_percent", -1)), nan=-1)
+        self.keep(
+            Scored(figures, maps, badness),
+            len(self._stamps) <= self.job.main_topic.count // 2 + SPAN * (not truth),
         )

@@ -6,6 +6,7 @@ import base64
 import io
 import json
 import math
+import re
 from collections.abc import Mapping, Sequence
 from importlib.resources import files
 from typing import Any
@@ -17,6 +18,12 @@ from matplotlib.figure import Figure
 
 Table = tuple[Sequence[str], Sequence[Sequence[str]]]  # the header, and the rows
 _WIDEST_PICTURE = 1400
+_SHOW_FRAME = "this.closest('.clip').style.setProperty('--frame', this.value)"
+_PLAY = (
+    "const s = this.nextSibling; this.timer = this.timer ? clearInterval(this.timer) : "
+    "setInterval(() => { s.value = (+s.value + 1) % (+s.max + 1); s.oninput() }, 100); "
+    "this.textContent = this.timer ? 'Pause' : 'Play'"
+)
 _LINE_COLOURS = ("#0b6bcb", "#d9730d", "#6b7280")
 
 
@@ -36,11 +43,16 @@ def number(value: float, decimals: int = 1) -> str:
     return "-" if math.isnan(value) else f"{value:.{decimals}f}"
 
 
+def _breakable(text: str) -> list[Element | str]:
+    """A name may wrap after each underscore."""
+    return [part for piece in re.split("(?<=_)", text) for part in (piece, element("wbr"))][:-1]
+
+
 def table(content: Table) -> Element:
     header, rows = content
     lines = [element("tr", *(element("td", cell) for cell in row)) for row in rows]
-    head = element("tr", *(element("th", cell) for cell in header))
-    return element("div", element("table", head, *lines), class_="scroll")
+    head = element("tr", *(element("th", *_breakable(cell)) for cell in header))
+    return element("table", head, *lines)
 
 
 def _embedded(content: bytes, kind: str, description: str) -> Element:
@@ -49,10 +61,10 @@ def _embedded(content: bytes, kind: str, description: str) -> Element:
     )
 
 
-def _image(picture: np.ndarray, description: str) -> Element:
-    shrink = _WIDEST_PICTURE / picture.shape[1]
+def _image(picture: np.ndarray, description: str, widest: int = _WIDEST_PICTURE) -> Element:
+    shrink = widest / picture.shape[1]
     if shrink < 1:
-        size = _WIDEST_PICTURE, math.ceil(shrink * len(picture))
+        size = widest, math.ceil(shrink * len(picture))
         picture = cv2.resize(picture, size, interpolation=cv2.INTER_AREA)
     return _embedded(
         cv2.imencode(".jpg", picture, [cv2.IMWRITE_JPEG_QUALITY, 90])[1].tobytes(), "jpeg", description
@@ -78,6 +90,27 @@ def slider(before: np.ndarray, after: np.ndarray, labels: tuple[str, str]) -> El
     )
     tags = [element("span", label) for label in labels]
     return element("div", _image(after, labels[1]), _image(before, labels[0]), *tags, handle, class_="slider")
+
+
+def clip(captioned: Mapping[str, Sequence[np.ndarray]]) -> Element:
+    """Equally long runs of BGR pictures side by side, which play together or follow a stepper."""
+    figures = []
+    for caption, frames in captioned.items():
+        images = [
+            _image(frame, f"{caption}, frame {index + 1}", _WIDEST_PICTURE // 2)
+            for index, frame in enumerate(frames)
+        ]
+        for index, image in enumerate(images):
+            image.set("style", f"--own: {index}")
+        figures.append(
+            element("figure", element("div", *images, class_="stack"), element("figcaption", caption))
+        )
+    last = str(len(images) - 1)
+    stepper = element("input", type="range", max=last, value="0", aria_label="Frame", oninput=_SHOW_FRAME)
+    controls = element(
+        "div", element("button", "Play", type="button", onclick=_PLAY), stepper, class_="controls"
+    )
+    return element("div", element("div", *figures, class_="row"), controls, class_="clip")
 
 
 def plot(x: Sequence[float], lines: Mapping[str, Sequence[float]], x_label: str, y_label: str) -> Element:

@@ -10,23 +10,30 @@ from depth_sr_ros.replay.report.study import Scored, Study
 
 
 class Section(NamedTuple):
-    """The first four parts also go to the terminal."""
+    """All but the details also go to the terminal."""
 
     title: str
     verdict: str
     method: str
     figures: Table
     details: list[Element]
+    command: str = ""  # follows the verdict
 
     def elements(self) -> list[Element]:
-        lead = element("p", self.verdict, class_="verdict"), element("p", self.method, class_="note")
-        return [element("h2", self.title), *lead, table(self.figures), *self.details]
+        lead = [
+            element("p", self.verdict, class_="verdict"),
+            *([element("pre", self.command)] if self.command else []),
+        ]
+        method = element("p", self.method, class_="note")
+        return [element("h2", self.title), *lead, table(self.figures), method, *self.details]
 
 
 def coverage(study: Study) -> str:
     job = study.job
     skipped = f", and {job.skipped} bad ones skipped" if job.skipped else ""
-    return f"{job.done} of {job.main_topic.count} frames were scored on {job.pipeline.device}{skipped}."
+    return (
+        f"{len(study.frames)} of {job.main_topic.count} frames were scored on {job.pipeline.device}{skipped}."
+    )
 
 
 def when(scored: Scored) -> str:

@@ -20,7 +20,7 @@ from depth_sr_ros.pipelines.confidence import ConfidencePipeline
 from depth_sr_ros.pipelines.depth_input import DepthInput
 from depth_sr_ros.pipelines.settings import DepthSettings
 from depth_sr_ros.replay.jobs import Job
-from depth_sr_ros.replay.report.study import Scored, Study, mean
+from depth_sr_ros.replay.report.study import FrameByFrameStudy, Scored, mean
 from depth_sr_ros.scoring.sparsification import optimal_auc, scored_pixels, sparsification_curve
 
 STEPS = np.arange(101) / 100  # thresholds, and densities
@@ -32,7 +32,7 @@ def _at_least(confidence: np.ndarray, thresholds: np.ndarray) -> np.ndarray:
     return len(confidence) - np.searchsorted(np.sort(confidence), thresholds.astype(np.float32))
 
 
-class StereoStudy(Study):
+class StereoStudy(FrameByFrameStudy):
     def __init__(self, job: Job, truth: Topic | None, most: int, depth: DepthSettings) -> None:
         super().__init__(job, truth, most)
         assert isinstance(job.pipeline, ConfidencePipeline)

@@ -40,24 +40,54 @@ def mean(values: Iterable[float]) -> float:
 
 
 class Study(ABC):
-    """Scores at most `most` frames, spread evenly over the bag. Only a few frames' arrays are kept."""
+    """Scores some of a bag's frames. Only a few frames' arrays are kept."""
 
     middle: Scored
 
-    def __init__(self, job: Job, truth: Topic | None, most: int) -> None:
+    def __init__(self, job: Job, truth: Topic | None) -> None:
         self.job, self.truth = job, truth
         self.frames: list[dict[str, Any]] = []
         self.worst: list[Scored] = []
+
+    @abstractmethod
+    def run(self, bag: Bag) -> None:
+        """Raises InputError if no frame can be scored."""
+
+    @abstractmethod
+    def summary(self) -> dict[str, Any]:
+        """The figures over all frames."""
+
+    def keep(self, scored: Scored, in_first_half: bool) -> None:
+        if not self.frames or in_first_half:
+            self.middle = scored
+        self.frames.append(scored.figures)
+        self.worst = sorted([*self.worst, scored], key=lambda each: -each.badness)[:WORST_KEPT]
+
+    def as_json(self) -> dict[str, Any]:
+        return {
+            "topics": {name: topic.name for name, topic in self.job.sources.items()},
+            "truth_topic": self.truth.name if self.truth else None,
+            "device": str(self.job.pipeline.device),
+            "frames_in_bag": self.job.main_topic.count,
+            "frames_scored": len(self.frames),
+            "frames_skipped": self.job.skipped,
+            "warnings": self.job.warnings(),
+            **self.summary(),
+            "frames": self.frames,
+        }
+
+
+class FrameByFrameStudy(Study):
+    """Scores at most `most` frames, each by itself, spread evenly over the bag."""
+
+    def __init__(self, job: Job, truth: Topic | None, most: int) -> None:
+        super().__init__(job, truth)
         self._count = min(job.main_topic.count, truth.count if truth else job.main_topic.count)
         self._stride = math.ceil(self._count / most)
 
     @abstractmethod
     def score(self, frame: Frame, truth: Message | None) -> Scored:
         """Raises InputError for a frame that cannot be scored."""
-
-    @abstractmethod
-    def summary(self) -> dict[str, Any]:
-        """The figures over all frames."""
 
     def run(self, bag: Bag) -> None:
         start = None
@@ -67,24 +97,9 @@ class Study(ABC):
                 with self.job.attempt():
                     scored = self.score(frame, truth)
                     scored.figures.update(stamp_ns=self.job.stamp_of(frame), seconds=(time - start) / 1e9)
-                    if not self.frames or index <= self._count // 2:
-                        self.middle = scored
-                    self.frames.append(scored.figures)
-                    self.worst = sorted([*self.worst, scored], key=lambda each: -each.badness)[:WORST_KEPT]
-        self.job.require_a_result(*[self.truth] if self.truth else [])
-
-    def as_json(self) -> dict[str, Any]:
-        return {
-            "topics": {name: topic.name for name, topic in self.job.sources.items()},
-            "truth_topic": self.truth.name if self.truth else None,
-            "device": str(self.job.pipeline.device),
-            "frames_in_bag": self.job.main_topic.count,
-            "frames_scored": self.job.done,
-            "frames_skipped": self.job.skipped,
-            "warnings": self.job.warnings(),
-            **self.summary(),
-            "frames": self.frames,
-        }
+                    self.keep(scored, index <= self._count // 2)
+        if not self.frames:
+            self.job.fail_for_lack_of_frames(*[self.truth] if self.truth else [])
 
     def _with_truth(self, bag: Bag) -> Iterator[tuple[int, Frame, Message | None]]:
         pairer = Pairer()

@@ -71,11 +71,12 @@ def clean_shot(rng: np.random.Generator, scene: np.ndarray, scale: int) -> Shot:
     return Shot(np.where(seen > 0, seen, np.nan), np.where(known, truth, np.nan))
 
 
-def batch(rng: np.random.Generator, shots: Sequence[Shot], device: torch.device) -> tuple[Tensor, Tensor]:
-    """(seen, truth) as (B, 1, h, w) and (B, 1, H, W) metres, each shot flipped and turned at random."""
+def batch(
+    rng: np.random.Generator, shots: Sequence[Sequence[np.ndarray]], device: torch.device
+) -> list[Tensor]:
+    """Each map of the shots as (B, 1, h, w), every shot flipped and turned at random."""
     turned = []
     for shot in shots:
         rows, columns, transposed = rng.choice([-1, 1], 3)
         turned.append([(image.T if transposed > 0 else image)[::rows, ::columns] for image in shot])
-    seen, truth = (torch.tensor(np.array(images))[:, None].to(device) for images in zip(*turned, strict=True))
-    return seen, truth
+    return [torch.from_numpy(np.array(images))[:, None].to(device) for images in zip(*turned, strict=True)]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import TypeVar
 
 import cv2
 import numpy as np
@@ -17,6 +18,7 @@ from depth_sr_ros.simulation.shapes import log_uniform
 
 SCENE_SIZE = 256
 HELD_OUT_EVERY = 8
+Example = TypeVar("Example")
 
 
 def disparity_maps(folder: Path) -> list[np.ndarray]:
@@ -49,10 +51,10 @@ def _scene_from_disparity(rng: np.random.Generator, levels: np.ndarray) -> np.nd
     return (log_uniform(rng, 0.6, 7) * np.median(inverse) / inverse).astype(np.float32)
 
 
-def split(sources: Sequence[Sequence[np.ndarray]]) -> tuple[list[np.ndarray], list[np.ndarray]]:
+def split(sources: Sequence[Sequence[Example]]) -> tuple[list[Example], list[Example]]:
     """(for training, held out): each source's last eighth is held out, as neighbours look alike."""
-    training: list[np.ndarray] = []
-    held_out: list[np.ndarray] = []
+    training: list[Example] = []
+    held_out: list[Example] = []
     for maps in sources:
         kept = len(maps) - len(maps) // HELD_OUT_EVERY
         training += maps[:kept]

@@ -1,0 +1,1 @@
+"""The rules that a "sensor" result obeys whatever its network made of the frame."""

@@ -1,0 +1,1 @@
+"""Following the camera from depth alone, and averaging frames along its motion."""
