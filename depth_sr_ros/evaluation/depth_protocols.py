@@ -41,10 +41,16 @@ def table_scores(upsample: Upsample, levels: np.ndarray, scale: int) -> tuple[fl
     )
 
 
-def scan_scores(upsample: Upsample, scan: np.ndarray, scale: int) -> tuple[float, float]:
-    """(RMSE, SSIM) in Chen and Jung's units, after point sampling, which is how their inputs were made."""
+def scan_scores(
+    upsample: Upsample, scan: np.ndarray, scale: int, shrunk: bool = False
+) -> tuple[float, float]:
+    """(RMSE, SSIM) in Chen and Jung's units.
+
+    The input is point-sampled, as the published one is, or else `shrunk` as in `table_scores`.
+    """
     truth = _cropped(scan, scale)
-    result = upsample(truth[scale // 2 :: scale, scale // 2 :: scale].astype(np.float32), scale)
+    small = shrink(truth, scale) if shrunk else truth[scale // 2 :: scale, scale // 2 :: scale]
+    result = upsample(small.astype(np.float32), scale)
     return _rmse_and_ssim(result.astype(np.float64) * SCAN_LEVELS_PER_UNIT, truth * SCAN_LEVELS_PER_UNIT)
 
 

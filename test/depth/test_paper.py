@@ -5,8 +5,20 @@ import torch.nn.functional as F
 from torch import nn
 
 from depth_sr_ros.depth.catalogue import depth_network, find_models
-from depth_sr_ros.depth.paper.edges import dilated, holes_filled, reconnected, true_edges
-from depth_sr_ros.depth.paper.method import smoothed
+from depth_sr_ros.depth.paper.edges import (
+    canny,
+    dilated,
+    grey_levels,
+    holes_filled,
+    reconnected,
+    true_edges,
+    without_ringing,
+)
+from depth_sr_ros.depth.paper.exact_solver import solve_exactly
+from depth_sr_ros.depth.paper.method import SMOOTHNESS, bicubic_step, smoothed
+from depth_sr_ros.evaluation.depth_protocols import scan_scores
+from depth_sr_ros.files.depth_sets import read_depth_set
+from depth_sr_ros.scoring.depth_baselines import bicubic
 from depth_sr_ros.simulation.showcase import showcase
 
 
@@ -52,12 +64,29 @@ def test_the_band_is_a_square_of_the_scale():
 
 
 def test_equation_2_bridges_a_gap_with_canny_pixels():
-    canny = np.zeros((5, 16), bool)
-    canny[2] = True
-    broken = canny.copy()
+    line = np.zeros((5, 16), bool)
+    line[2] = True
+    broken = line.copy()
     broken[2, 4:12] = False
-    assert np.flatnonzero(~reconnected(broken, canny, 2)[2]).tolist() == [11]
-    assert np.array_equal(reconnected(canny, canny, 2), canny)
+    assert np.flatnonzero(~reconnected(broken, line, 2)[2]).tolist() == [4, 11]
+    assert np.array_equal(reconnected(line, line, 2), line)
+
+
+@pytest.mark.parametrize("scale", [2, 4])
+@pytest.mark.parametrize("axis", [0, 1])
+@pytest.mark.parametrize("side", [-1, 1])
+def test_equation_2_does_not_double_an_unbroken_edge(scale, axis, side):
+    line = np.indices((12, 12))[axis] == 5
+    assert np.array_equal(reconnected(line, np.roll(line, side, axis), scale), line)
+
+
+def test_ringing_is_dropped_but_a_small_step_is_kept():
+    steps = np.tile(np.repeat(np.float32([1.4, 2, 2.06]), 8), (8, 1))
+    enlarged = bicubic_step(steps, steps > 0, 4)
+    found = canny(grey_levels(enlarged), 4)
+    kept = np.flatnonzero(without_ringing(found, enlarged, 4)[4])
+    assert found[4].sum() > 2
+    assert kept == pytest.approx([31.5, 63.5], abs=0.5)
 
 
 def test_equation_3_fills_a_hole_but_does_not_thicken_a_line():
@@ -78,3 +107,26 @@ def test_the_intermediate_maps_come_with_the_result(upsampler):
     assert list(stages) == ["low_quality", "cnn", "refined"]
     assert all(0 < stage.mean() < 0.5 for stage in stages.values())
     assert (stages["refined"] >= stages["cnn"]).all()
+
+
+@pytest.fixture(scope="module")
+def scan(data):
+    return read_depth_set(data / "depth/paper").scans["scan042_cave_statue"]
+
+
+@pytest.mark.parametrize(
+    ("model", "shrunk", "share"), [("paper", False, 0.95), ("paper", True, 0.74), ("clean", True, 0.4)]
+)
+def test_gain_over_bicubic_on_the_scan(upsampler, scan, model, shrunk, share):
+    ours = scan_scores(lambda metres, _: upsampler(4, model)(metres, edges=False).depth, scan, 4, shrunk)
+    assert ours[0] < share * scan_scores(bicubic, scan, 4, shrunk)[0]
+
+
+@pytest.mark.parametrize(("shrunk", "documented"), [(False, 2.415), (True, 1.788)])
+def test_the_true_outline_does_not_reach_the_published_figure_on_the_scan(scan, shrunk, documented):
+    right, down = (SMOOTHNESS * (np.abs(np.diff(grey_levels(scan), axis=axis)) <= 20) for axis in (1, 0))
+
+    def oracle(metres, scale):
+        return solve_exactly(bicubic_step(metres, metres > 0, scale), right, down)
+
+    assert scan_scores(oracle, scan, 4, shrunk)[0] == pytest.approx(documented, abs=0.002)

@@ -8,6 +8,7 @@ import numpy as np
 LEVELS_PER_LOG_METRE = 400  # the paper works in grey levels; one of ours is 0.25 % of the depth
 CANNY_JUMPS = (3, 6)  # levels: the steps that just pass the low and the high threshold
 TRUE_JUMP = 3  # levels
+RINGING = 0.2  # of the steepest slope nearby; bicubic overshoot reaches 0.12
 _CROSS = np.array([[0, 1, 0], [1, 0, 1], [0, 1, 0]], np.uint8)
 
 
@@ -23,6 +24,14 @@ def canny(levels: np.ndarray, scale: int) -> np.ndarray:
         for order in ((1, 0), (0, 1))
     )
     return cv2.Canny(dx, dy, 8 * CANNY_JUMPS[0], 8 * CANNY_JUMPS[1], L2gradient=True) > 0
+
+
+def without_ringing(edges: np.ndarray, bicubic: np.ndarray, scale: int) -> np.ndarray:
+    """Canny's edges less the lines that bicubic overshoot draws on both sides of a large jump."""
+    levels = grey_levels(bicubic)
+    slope = np.hypot(cv2.Sobel(levels, cv2.CV_32F, 1, 0), cv2.Sobel(levels, cv2.CV_32F, 0, 1))
+    kernel_reach = np.ones((4 * scale + 1,) * 2, np.uint8)
+    return edges & (slope > RINGING * cv2.dilate(slope, kernel_reach))
 
 
 def dilated(edges: np.ndarray, scale: int) -> np.ndarray:
@@ -47,8 +56,12 @@ def true_edges(metres: np.ndarray) -> np.ndarray:
 
 
 def reconnected(high_quality: np.ndarray, low_quality: np.ndarray, scale: int) -> np.ndarray:
-    """Equation 2: take back each Canny pixel in whose window the two maps share no edge pixel."""
-    return high_quality | (low_quality & ~dilated(low_quality & high_quality, scale))
+    """Equation 2: take back each Canny pixel in whose window the two maps share no edge pixel.
+
+    One next to a CNN edge marks the same jump, and a second cut would strand the pixel between them.
+    """
+    beside = cv2.dilate(high_quality.view(np.uint8), _CROSS) > 0
+    return high_quality | (low_quality & ~beside & ~dilated(low_quality & high_quality, scale))
 
 
 def holes_filled(edges: np.ndarray) -> np.ndarray:

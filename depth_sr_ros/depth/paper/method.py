@@ -8,7 +8,7 @@ import torch
 
 from depth_sr_ros.depth.edge_guided import hole_marks
 from depth_sr_ros.depth.holes import filled_from_nearest
-from depth_sr_ros.depth.paper.edges import holes_filled, network_input, reconnected
+from depth_sr_ros.depth.paper.edges import holes_filled, network_input, reconnected, without_ringing
 from depth_sr_ros.depth.paper.exact_solver import solve_exactly
 from depth_sr_ros.depth.paper.network import MARGIN, PaperNet
 from depth_sr_ros.depth.resampling import enlarge, repeat
@@ -45,7 +45,8 @@ class PaperMethod:
         probability = in_bands(
             lambda rows: self._runner(maps=maps[:, rows]), bicubic.shape, BAND_PIXELS, MARGIN, 2
         )["edges"]
-        low_quality, high_quality = maps[0] > 0, probability > EDGE_PROBABILITY
+        low_quality = without_ringing(maps[0] > 0, bicubic, self._scale)
+        high_quality = probability > EDGE_PROBABILITY
         refined = holes_filled(reconnected(high_quality, low_quality, self._scale))
         marks = repeat(marks, self._scale)
         valid = marks == 1
