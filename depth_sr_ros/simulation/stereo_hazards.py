@@ -13,6 +13,8 @@ from depth_sr_ros.simulation.stereo_scenes import Canvas, Views, furnish, random
 
 Shape = tuple[int, ...]
 _NEAREST = 96  # pixels of disparity
+_DISTANT_SHARE = 0.4  # of the backgrounds: far scenery, at almost one disparity
+_CAMOUFLAGED_SHARE = 0.35  # of the fences
 
 
 def hazard_scene(
@@ -27,18 +29,26 @@ def hazard_scene(
     """
     height, width = shape
     canvas = Canvas(height, width + _NEAREST)
-    furnish(rng, canvas, textures, width, log_uniform(rng, 8, 50), (0.5, 12))
+    if rng.random() < _DISTANT_SHARE:
+        scenery, slopes = partial(_scenery, rng, textures), random_slopes(rng) * 0.05
+        canvas.paint(np.ones(canvas.truth.shape, np.uint8), scenery, rng.uniform(2, 16), slopes)
+    else:
+        furnish(rng, canvas, textures, width, log_uniform(rng, 8, 50), (0.5, 12))
     backdrop = canvas.truth.copy()
     if kinds is None:
         shares = [share for _, share in HAZARDS.values()]
         kinds = list(rng.choice(list(HAZARDS), rng.choice([1, 2, 3], p=[0.5, 0.3, 0.2]), p=shares))
     for kind in kinds:
-        mask = HAZARDS[kind][0](rng, backdrop.shape)
+        # A fence that stands a whole number of periods before the background looks painted onto it.
+        gap = rng.uniform(10, 60) if kind == "fence" and rng.random() < _CAMOUFLAGED_SHARE else None
+        mask = _fence(rng, backdrop.shape, gap) if gap else HAZARDS[kind][0](rng, backdrop.shape)
         if not (behind := backdrop[:, :width][mask[:, :width] > 0.5]).size:
             continue
         disparity = min(np.quantile(behind, 0.9) + rng.uniform(4, rng.choice([20, 60])), _NEAREST)
         slopes = random_slopes(rng) * rng.choice([0.1, 0.5])
-        if rng.random() < 0.35:  # square-on and on whole pixels, a pattern's false matches are perfect
+        if gap:
+            disparity, slopes = min(np.median(behind) + gap + rng.normal(0, 1.2), _NEAREST), slopes * 0.1
+        elif rng.random() < 0.35:  # square-on and on whole pixels, a pattern's false matches are perfect
             disparity, slopes = round(disparity), np.zeros(2)
         surface = _repeating if kind == "pattern" else _plain
         canvas.paint(mask, partial(surface, rng, textures), disparity, slopes)
@@ -76,9 +86,11 @@ def _extent(rng: np.random.Generator, shape: Shape) -> np.ndarray:
     return extent
 
 
-def _fence(rng: np.random.Generator, shape: Shape) -> np.ndarray:
-    """Railings, slats or, with a second set of bars, a mesh."""
+def _fence(rng: np.random.Generator, shape: Shape, repeat: float | None = None) -> np.ndarray:
+    """Railings, slats or, with a second set of bars, a mesh. Rows repeat after `repeat` pixels."""
     period, angle = _period(rng), _angle(rng, 0.5, 0.1)
+    if repeat:
+        period = max(repeat * abs(np.cos(angle)) / rng.integers(1, int(repeat / 12) + 2), 5)
     width = min(log_uniform(rng, 1.5, 12), 0.6 * period)
     drift = rng.normal(0, 4e-4) * (rng.random() < 0.3)  # perspective
     angles = [angle, rng.choice([-angle, angle + np.pi / 2])] if rng.random() < 0.3 else [angle]
@@ -110,6 +122,13 @@ def _bars(
 
 def _panel(rng: np.random.Generator, shape: Shape) -> np.ndarray:
     return shape_mask(rng, shape[1])[: shape[0]]
+
+
+def _scenery(rng: np.random.Generator, textures: Sequence[np.ndarray], shape: Shape) -> np.ndarray:
+    patch = texture_patch(rng, textures, shape)
+    return (
+        (patch - patch.mean()) * (log_uniform(rng, 15, 80) / (patch.std() + 1e-3)) + rng.uniform(60, 160)
+    ).clip(5, 255)
 
 
 def _plain(rng: np.random.Generator, textures: Sequence[np.ndarray], shape: Shape) -> np.ndarray:
@@ -144,10 +163,10 @@ def _repeating(rng: np.random.Generator, textures: Sequence[np.ndarray], shape: 
 
 # Each kind's outline, and its share of the obstacles that are drawn.
 HAZARDS: dict[str, tuple[Callable[[np.random.Generator, Shape], np.ndarray], float]] = {
-    "pattern": (_extent, 0.22),
-    "fence": (_fence, 0.22),
-    "bar": (partial(_bars, widths=(5, 40), upright=0.1, level=0.65, most=2), 0.19),
-    "wire": (partial(_bars, widths=(1.2, 5), upright=0.05, level=0.25, most=4), 0.17),
-    "pole": (partial(_bars, widths=(2, 10), upright=0.9, level=0, most=3), 0.16),
-    "panel": (_panel, 0.04),
+    "pattern": (_extent, 0.17),
+    "fence": (_fence, 0.4),
+    "bar": (partial(_bars, widths=(5, 40), upright=0.1, level=0.65, most=2), 0.14),
+    "wire": (partial(_bars, widths=(1.2, 5), upright=0.05, level=0.25, most=4), 0.15),
+    "pole": (partial(_bars, widths=(2, 10), upright=0.9, level=0, most=3), 0.11),
+    "panel": (_panel, 0.03),
 }
