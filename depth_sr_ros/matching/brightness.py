@@ -12,6 +12,8 @@ _SAMPLE_STEP = 4  # pixels
 _OFFSET_WINDOW = 11  # samples
 _LARGEST_OFFSET = 12  # a larger difference is a wrong match, not the cameras'
 _CHECKED_ROWS, _CHECKED_SHIFTS, _CLEARLY_BETTER = 24, (0, -5, -2, 2, 5), 0.97
+_AROUND = np.array([(0, 1), (0, -1), (0, 2), (0, -2), (1, 1), (1, -1), (-1, 1), (-1, -1)])  # down, across
+_FEWEST_SURE_MATCHES = 100
 _HALF = np.float32(0.5)
 
 
@@ -23,6 +25,7 @@ def levelled_pair(
     What vignetting and glare add to one view is taken from `disparity`, which is NaN where invalid.
     """
     left, right = _levelled(left), _levelled(right)
+    _equalise(left, right, disparity)
     sampled = np.s_[::_SAMPLE_STEP, ::_SAMPLE_STEP]
     rows, columns = np.ogrid[: len(left) : _SAMPLE_STEP, : left.shape[1] : _SAMPLE_STEP]
     seen_at = columns - disparity[sampled] + 0.5
@@ -31,6 +34,28 @@ def levelled_pair(
     offsets = cv2.blur(seen * gaps.clip(-_LARGEST_OFFSET, _LARGEST_OFFSET), (_OFFSET_WINDOW, _OFFSET_WINDOW))
     left -= cv2.resize(offsets, left.shape[::-1])
     return left, right
+
+
+def _equalise(left: np.ndarray, right: np.ndarray, disparity: np.ndarray) -> None:
+    """Fit `right` to `left` on sure matches alone, since a lamp or a hand may be in only one view."""
+    height, width = left.shape
+    grid = np.arange(1, height - 1, height // 48 + 1), np.arange(2, width - 2, width // 96 + 1)
+    y, x = (each.ravel() for each in np.meshgrid(*grid, indexing="ij"))
+    column = x - disparity[y, x] + 0.5
+    seen = (column >= 2) & (column < width - 2)
+    y, columns = y[seen], (x[seen], column[seen].astype(np.intp))
+    ours, theirs = (
+        image[y + _AROUND[:, :1], at + _AROUND[:, 1:]] > image[y, at]
+        for image, at in zip((left, right), columns, strict=True)
+    )
+    sure = (ours == theirs).all(0) & ours.any(0)
+    if sure.sum() < _FEWEST_SURE_MATCHES:
+        return
+    wanted, found = left[y, columns[0]][sure], right[y, columns[1]][sure]
+    spreads = [np.abs(each - each.mean()).mean() for each in (wanted, found)]
+    if min(spreads) > CONTRAST / 10:
+        right *= spreads[0] / spreads[1]
+        right += wanted.mean() - found.mean() * spreads[0] / spreads[1]
 
 
 def _levelled(image: np.ndarray) -> np.ndarray:
