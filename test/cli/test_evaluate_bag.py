@@ -153,8 +153,9 @@ def test_stereo_gets_density_and_with_truth_sparsification(tmp_path, kind):
     stereo = report(write_ros2(tmp_path / "run", stereo_recording(1) + extra), "--disparities", 16, *options)[
         0
     ]["stereo"]
-    match = Matcher(16)(*stereo_pair(0))
-    confidence = ConfidenceEstimator()(*match)
+    left, right = stereo_pair(0)
+    match = Matcher(16)(left, right)
+    confidence = ConfidenceEstimator()(*match, left=left, right=right)
     assert stereo["density"]["kept_percent"][0] == pytest.approx(100 * np.isfinite(match.disparity).mean())
     assert stereo["density"]["kept_percent"][75] == pytest.approx(100 * (confidence >= 0.75).mean())
     assert ("sparsification" in stereo) == bool(extra)

@@ -38,6 +38,7 @@ def test_the_volume_is_used_while_its_publisher_lives(client):
 
     for second in (100, 101, 102, 1, 2):  # a bag that loops
         images = [image(pixels, "mono8", second) for pixels in (LEFT, RIGHT)]
+        images[1].header.stamp.nanosec += 12_000  # as OAK cameras send
         confidence, filtered, depth = client.exchange(
             [*infos, *zip(publishers, images, strict=True)], inboxes, 1
         )

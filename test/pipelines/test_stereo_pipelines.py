@@ -64,12 +64,12 @@ def test_the_matcher_works_uncalibrated_and_says_so():
     assert "no CameraInfo" in warnings[0]
 
 
-@pytest.mark.parametrize("right_cx", [47.5, 47.25])
+@pytest.mark.parametrize("right_cx", [47.5, 47.25, 41.5])
 def test_matching_in_process_equals_two_nodes(right_cx):
     settings = {"disparities": 16, "min_disparity": -2}
     frame = INFOS | {"right/camera_info": info(48, 96, centre=(right_cx, 23.5), tx=-5)} | PAIR
     between = feed(MatcherPipeline(MatcherSettings(**settings)), frame)
-    apart = feed(open_confidence(between), between)
+    apart = feed(open_confidence(between | frame), between | frame)
     together = feed(open_confidence(matcher=True, **settings), frame)
     np.testing.assert_array_equal(together["disparity"].image.data, between["disparity"].image.data)
     np.testing.assert_allclose(confidence_of(together), confidence_of(apart), atol=1e-3)
@@ -231,6 +231,19 @@ def test_a_rig_that_gives_no_depth_is_named_and_a_positive_tx_is_not_one():
         (matched(info(48, 96)), "no baseline"),
     ]:
         assert baseline == 0 and cause in warning
+
+
+def test_fused_takes_the_images_that_belong_to_a_disparity_and_no_others(match, sent):
+    estimate, only = ConfidenceEstimator(), {"disparity": sent["disparity"]}
+    expected = estimate(match.disparity, left=LEFT, right=RIGHT)
+    assert not np.array_equal(expected, estimate(match.disparity))
+    np.testing.assert_array_equal(confidence_of(feed(open_confidence(PAIR), only | PAIR)), expected)
+    for right, cause in [(RIGHT[:20], "right image is 96x20"), (np.roll(RIGHT, 3, 1), "does not lead")]:
+        warnings = []
+        frame = only | PAIR | {"right/image_rect": image(right, "mono8")}
+        outputs = feed(open_confidence(PAIR, warnings), frame)
+        np.testing.assert_array_equal(confidence_of(outputs), estimate(match.disparity))
+        assert cause in warnings[0]
 
 
 def test_a_volume_that_does_not_fit_is_refused_and_the_next_is_served(match, sent):

@@ -47,6 +47,18 @@ def test_training_is_seeded_and_can_start_from_a_model(tmp_path, match):
     assert 0 < np.abs(maps[0] - ConfidenceEstimator()(*match)).mean() < 0.02
 
 
+def test_an_image_network_is_added_to_an_old_file_and_leaves_the_plain_one_alone(
+    tmp_path, scene, match, first_release
+):
+    output, images = tmp_path / "grown.npz", {"left": scene[0], "right": scene[1]}
+    succeed(
+        "train", "confidence", "--steps", 2, "--start", first_release, "--only", "images", "--output", output
+    )
+    before, after = ConfidenceEstimator(first_release)(*match), ConfidenceEstimator(output)
+    np.testing.assert_array_equal(after(*match), before)
+    assert 0 < np.abs(after(*match, **images) - before).mean() < 0.02
+
+
 @pytest.mark.parametrize(
     ("options", "cause"),
     [

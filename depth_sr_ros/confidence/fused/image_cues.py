@@ -10,6 +10,7 @@ from depth_sr_ros.matching.brightness import compare_row
 
 PIXEL_CUES = 4
 ROW_MARGIN = 13  # columns on each side of a pixel over which its row's texture is compared
+_SHORTEST_BLANK = 48  # pixels
 _ONE = np.float32(1)
 
 
@@ -42,6 +43,22 @@ def pixel_cues(
     across[0] = 0
     for x in range(width - 1):
         steps[x] = squashed(abs(row[x + 1] - row[x]), 6) - _ONE
+
+
+@serial
+def clear_blank_runs(image: np.ndarray, confidence: np.ndarray) -> None:
+    """Where a third of a row is black or blown out, the camera saw nothing, however smooth the disparity.
+
+    The network judges shorter runs by their surroundings.
+    """
+    shortest = max(image.shape[1] // 3, _SHORTEST_BLANK)
+    for y in range(len(image)):
+        row, start = image[y], 0
+        for x in range(1, len(row) + 1):
+            if x == len(row) or row[x] != row[start]:
+                if x - start >= shortest:
+                    confidence[y, start:x] = 0
+                start = x
 
 
 @serial

@@ -8,6 +8,7 @@ import numpy as np
 import torch
 
 from depth_sr_ros.confidence.fused.cues import ALL_CUES, CueSource, frame_cues
+from depth_sr_ros.confidence.fused.image_cues import clear_blank_runs
 from depth_sr_ros.confidence.fused.network import ARCHITECTURE, FusedInference, fused_networks
 from depth_sr_ros.matching.inputs import StereoFrame
 from depth_sr_ros.models.bands import Maps, in_bands
@@ -30,8 +31,12 @@ class Fused:
         self._runner = cache(partial(_runner, model, tolerance, device))
 
     def __call__(self, frame: StereoFrame) -> np.ndarray:
-        rate = partial(self._rate, CueSource.of(frame, "images" in self.uses))
-        return in_bands(rate, frame.disparity.shape, _BAND_PIXELS, _HALO, self._stride)["confidence"]
+        source = CueSource.of(frame, "images" in self.uses)
+        maps = in_bands(partial(self._rate, source), frame.disparity.shape, _BAND_PIXELS, _HALO, self._stride)
+        confidence = np.ascontiguousarray(maps["confidence"])
+        if source.images:
+            clear_blank_runs(frame.left, confidence)
+        return confidence
 
     def _rate(self, source: CueSource, rows: slice) -> Maps:
         band = source.band(rows)
