@@ -15,7 +15,7 @@ demo: $(VENV)/.installed
 	$(VENV)/bin/depth-sr demo --overwrite
 
 test: lint
-	$(PYTEST) $(VENV)/bin/python -m pytest -ra --durations=10
+	$(PYTEST) OMP_NUM_THREADS=1 $(VENV)/bin/python -m pytest -ra --durations=10 -p xdist -n 2 --dist loadfile
 
 lint: $(VENV)/.installed-for-tests
 	$(VENV)/bin/ruff check .

@@ -23,6 +23,7 @@
   <exec_depend>python3-opencv</exec_depend>
   <exec_depend>python3-pip</exec_depend>
   <exec_depend>python3-scipy</exec_depend>
+  <exec_depend>python3-pil</exec_depend>
   <exec_depend>python3-tqdm</exec_depend>
   <exec_depend>python3-yaml</exec_depend>
 

@@ -1,6 +1,6 @@
 """Write a depth model, solver included, as one TorchScript file that needs only torch.
 
-`torch.jit.load(OUT)` maps an (h, w) tensor of metres, of any size, to upsampled metres. The guards
+Once loaded, it maps an (h, w) tensor of metres, of any size, to upsampled metres. The guards
 (veil removal among them) and fusion over time stay outside the file.
 """
 

@@ -87,7 +87,7 @@ class DepthStream:
         lens = Lens.ideal((32, 32, 16, 16), metres.shape)
         inverse = lens.inverse_depth(metres)
         Tracker().step(sketch(inverse, lens), sketch(inverse, lens), 1.0)
-        fuse(metres, inverse, fresh_history(inverse), metres / 100, lens, np.eye(4))
+        fuse(metres, inverse, fresh_history(inverse), metres / 100, lens, np.eye(4), 1.0)
 
     def __call__(self, metres: np.ndarray, stamp: float | None = None, edges: bool = True) -> Upsampled:
         """Clean the next frame. Input and result are as for `Upsampler`.
@@ -109,7 +109,7 @@ class DepthStream:
         outline = sketch(inverse, lens)
         self.status, self.motion = self._followed(outline, lens, stamp)
         if past and self.motion is not None:
-            metres, history = fuse(metres, inverse, past.history, past.noise, lens, self.motion)
+            metres, history = fuse(metres, inverse, past.history, past.noise, lens, self.motion, outline.usual_depth)
             outline = sketch(history.inverse, lens)
         else:
             self._tracker, history = Tracker(), fresh_history(inverse)

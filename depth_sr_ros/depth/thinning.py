@@ -11,7 +11,7 @@ from depth_sr_ros.depth.motion.lens import Lens
 from depth_sr_ros.depth.motion.warping import places
 from depth_sr_ros.kernels import inlined, prange, serial, threaded
 
-MOST_POINTS = 33_000  # at 12 bytes each, under the size at which a stock DDS starts to lose messages
+MOST_POINTS = 33_000  # at 12 bytes each, which stock Fast DDS still delivers best-effort on one host
 SPECK_PIXELS, SPECK_REACH = 4, 3
 _MOST_BLOCKS = 27_000  # which leaves room for the blocks that hold several surfaces
 _LAYERS = 4  # surfaces per block

@@ -16,12 +16,13 @@ def depth_tables(methods: Mapping[str, Upsample], truths: DepthSet, scale: int) 
     if truths.levels or truths.scans:
         scores = {
             name: [table_scores(method, levels, scale) for levels in truths.levels.values()]
-            + [scan_scores(method, scan, scale) for scan in truths.scans.values()]
+            + [scan_scores(method, scan, scale, shrunk) for scan in truths.scans.values() for shrunk in (False, True)]
             for name, method in methods.items()
         }
+        scans = [name + how for name in truths.scans for how in ("", ", shrunk")]
         for index, (metric, digits) in enumerate((("RMSE", 3), ("SSIM", 4))):
             rows = [[name, *(f"{pair[index]:.{digits}f}" for pair in row)] for name, row in scores.items()]
-            yield markdown_table([f"{metric}, x{scale}", *truths.levels, *truths.scans], rows)
+            yield markdown_table([f"{metric}, x{scale}", *truths.levels, *scans], rows)
     for camera in REFERENCE_CAMERAS if truths.metres else ():
         rows = [
             [

@@ -155,7 +155,7 @@ class PipelineNode(Node):
             source.follow_publishers()
         sources = {name: source.topic for name, source in self._inputs.items() if source.has_publisher}
         if sources != self._pipeline.sources:
-            self._offer(self._pipeline.connect(sources))
+            self._pipeline.connect(sources)
 
     def _receive(self, name: str, message: Message) -> None:
         if name == self._pipeline.required[0]:

@@ -51,10 +51,9 @@ class Pipeline(ABC, Generic[SettingsT]):
             cv2.setNumThreads(settings.threads)
             numba.set_num_threads(min(settings.threads, numba.config.NUMBA_NUM_THREADS))
 
-    def connect(self, sources: Mapping[str, str]) -> Frame | None:
-        """Say which inputs have a source now, and its topic. Returns a frame, if one is complete."""
+    def connect(self, sources: Mapping[str, str]) -> None:
+        """Say which inputs have a source now, and its topic."""
         self.sources = dict(sources)
-        return self._complete_frame()
 
     def accept(self, name: str, message: Message) -> Frame | None:
         """Take a message for the input `name`. Returns the frame that it completes, if any."""

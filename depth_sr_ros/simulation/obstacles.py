@@ -25,6 +25,16 @@ def foliage(rng: np.random.Generator, size: int, leaf: float) -> np.ndarray:
     return cv2.warpAffine(leaves, turn, (size, size), flags=cv2.INTER_NEAREST, borderMode=cv2.BORDER_WRAP)
 
 
+def studs(rng: np.random.Generator, size: int) -> np.ndarray:
+    """(size, size) bool: a field of small patches, as keys or bricks are, in rows or scattered."""
+    (rows, columns), gaps = rng.integers(2, 9, 2), rng.integers(3, 14, 2)
+    if rng.random() < 0.35:
+        seeds = rng.random((size, size)) < 1 / ((rows + gaps[0]) * (columns + gaps[1]))
+        return cv2.dilate(seeds.view(np.uint8), np.ones((rows, columns), np.uint8)) > 0
+    y, x = np.indices((size, size)) + rng.integers(20, size=(2, 1, 1))
+    return (y % (rows + gaps[0]) < rows) & (x % (columns + gaps[1]) < columns)
+
+
 def with_obstacles(
     rng: np.random.Generator, scene: np.ndarray, deviation: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
@@ -40,9 +50,12 @@ def with_obstacles(
         pitch = round(pitch) if rng.random() < 0.6 else pitch
         angle = rng.choice([0, np.pi / 4, rng.uniform(0, np.pi)])
         wires = mesh_mask(scene.shape, pitch, angle, 2 if pitch > 5 and rng.random() < 0.3 else 1)
-        heights += wires * region * log_uniform(rng, 7, 20 if rng.random() < 0.7 else 200)
+        heights += wires * region * log_uniform(rng, 5, 20 if rng.random() < 0.7 else 200)
     elif kind < 0.36:
         heights += foliage(rng, size, log_uniform(rng, 1.5, 20)) * region * log_uniform(rng, 30, 1000)
+    elif kind < 0.56:
+        height = log_uniform(rng, 4.5, 9 if rng.random() < 0.7 else 30)
+        heights += studs(rng, size) * region * (height if rng.random() < 0.6 else -height)
     else:
         for _ in range(rng.integers(2, 14)):
             start, end = (tuple(map(int, point)) for point in rng.integers(size, size=(2, 2)))
@@ -57,4 +70,4 @@ def with_obstacles(
                     heights[start[1] : start[1] + rows, start[0] : start[0] + columns] = height
                 else:
                     cv2.ellipse(heights, (start, (rows, columns), rng.uniform(0, 180)), height, cv2.FILLED)
-    return scene * np.exp(-np.minimum(heights * deviation, 1.5)), (heights > 0) & (kind >= 0.36)
+    return scene * np.exp(-np.clip(heights * deviation, -1.5, 1.5)), (heights > 0) & (kind >= 0.36)

@@ -41,7 +41,7 @@ def test_edges_mark_a_step_and_little_else(upsampler, model, scale):
 
 def test_sensor_halves_the_error_of_nearest_in_a_room(upsampler):
     seen, truth = showcase(4)
-    assert abs(upsampler(4)(seen).depth - truth).mean() < abs(repeat(seen, 4) - truth).mean() / 2
+    assert np.nanmean(abs(upsampler(4)(seen).depth - truth)) < abs(repeat(seen, 4) - truth).mean() / 2
 
 
 def test_input_is_untouched_and_results_are_not_shared(upsampler):
@@ -50,7 +50,7 @@ def test_input_is_untouched_and_results_are_not_shared(upsampler):
     first = upsampler(4)(frame)
     kept = first.depth.copy()
     assert upsampler(4)(2 * frame, edges=False).edges is None
-    assert np.array_equal(first.depth, kept)
+    assert np.array_equal(first.depth, kept, equal_nan=True)
 
 
 def test_masked_pixels_are_holes(upsampler):

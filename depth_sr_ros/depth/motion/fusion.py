@@ -13,10 +13,13 @@ import numpy as np
 from depth_sr_ros.depth.evidence import supported
 from depth_sr_ros.depth.motion.lens import Lens
 from depth_sr_ros.depth.motion.pooling import pooled
+from depth_sr_ros.depth.motion.tracking import length_of
 from depth_sr_ros.depth.motion.warping import places
 from depth_sr_ros.kernels import inlined, prange, serial, threaded
 
-_MOST_FRAMES = np.float32(12)
+# No calibration is exact, so history goes stale with the way that it has been carried: _STALE_AFTER is that
+# way, in radians plus shares of the usual depth.
+_FEWEST_FRAMES, _MOST_FRAMES, _STALE_AFTER = 2, 12, 0.08
 # Differences in deviations. History counts fully up to the first, and not at all from the second.
 _AGREES, _DIFFERS = np.float32(2.9), np.float32(4.6)
 # A reading replaces the history if it differs by the first, or by the second just after one that disagreed.
@@ -46,6 +49,7 @@ def fuse(
     least_noise: np.ndarray,
     lens: Lens,
     motion: np.ndarray,
+    usual_depth: float,
 ) -> tuple[np.ndarray, History]:
     """The fused (h, w) float32 metres, with the holes of `metres`, and the history for the next frame.
 
@@ -59,7 +63,8 @@ def fuse(
     _look_up(*places(inverse, lens, motion), *history, least_noise, change, frames, noise, deviations)
     _weigh(deviations, frames, weight)
     drift, measured = pooled(inverse, change, noise, frames, weight)
-    _blend(metres, inverse, change, frames, noise, weight, drift, measured, result)
+    most = np.clip(_STALE_AFTER / max(length_of(motion, usual_depth), 1e-6), _FEWEST_FRAMES, _MOST_FRAMES)
+    _blend(metres, inverse, change, frames, noise, weight, drift, measured, np.float32(most), result)
     return result, History(change, frames, noise)
 
 
@@ -196,13 +201,14 @@ def _blend(
     weight: np.ndarray,
     drift: np.ndarray,
     measured: np.ndarray,
+    most_frames: np.float32,
     result: np.ndarray,
 ) -> None:
     """Leaves the new history in `change`, `frames` and `noise`."""
     for y in prange(len(result)):
         for x in range(result.shape[1]):
             count, difference, deviation = (
-                min(abs(frames[y, x]), _MOST_FRAMES - _ONE),
+                min(abs(frames[y, x]), most_frames - _ONE),
                 change[y, x],
                 noise[y, x],
             )

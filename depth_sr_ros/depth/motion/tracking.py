@@ -17,7 +17,7 @@ _CELLS_ACROSS = 80
 _TOLERANCES = ((0.1, 0.05, 0.03), (0.02, 0.01, 0.01))  # shares of the depth, per step, coarse level first
 _JUDGING_TOLERANCE = 0.02
 _LEAST_FIT, _LEAST_OVERLAP = 0.6, 0.15
-_LONGEST_STEP = 0.3  # radians, and shares of the usual depth: between two frames, more is a cut
+_LONGEST_STEP = 0.4  # by `length_of`: between two frames, more is a cut
 _DAMPING = 1e-4  # holds the directions that the scene does not fix
 _STILL = 1.05  # standing still explains a frame if its misfit is within this factor of the best motion's
 
@@ -72,6 +72,11 @@ def rigid_motion(turn: np.ndarray, shift: np.ndarray) -> np.ndarray:
     return motion
 
 
+def length_of(motion: np.ndarray, usual_depth: float) -> float:
+    """Its turn in radians, plus its shift as a share of the usual depth."""
+    return float(np.linalg.norm(cv2.Rodrigues(motion[:3, :3])[0]) + np.linalg.norm(motion[:3, 3]) / usual_depth)
+
+
 class Tracker:
     """Follows a camera from frame to frame, expecting it to keep its speed."""
 
@@ -82,11 +87,8 @@ class Tracker:
         """As `register`, for frames that lie `seconds` apart."""
         for speed in [self._speed, 0 * self._speed][: 1 + self._speed.any()]:
             motion = register(now, before, rigid_motion(*speed * seconds))
-            if motion is None:
-                continue
-            turn, shift = cv2.Rodrigues(motion[:3, :3])[0].ravel(), motion[:3, 3]
-            if max(np.linalg.norm(turn), np.linalg.norm(shift) / now.usual_depth) < _LONGEST_STEP:
-                self._speed = np.array([turn, shift]) / seconds
+            if motion is not None and length_of(motion, now.usual_depth) < _LONGEST_STEP:
+                self._speed = np.array([cv2.Rodrigues(motion[:3, :3])[0].ravel(), motion[:3, 3]]) / seconds
                 return motion
         self._speed = np.zeros((2, 3))
         return None

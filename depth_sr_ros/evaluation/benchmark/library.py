@@ -88,6 +88,8 @@ def _stereo_rows(
     rated = {
         "fused, with volume": partial(fused, *match),
         "fused, disparity only": partial(fused, match.disparity),
+        "fused, with volume and images": partial(fused, *match, left=pair[0], right=pair[1]),
+        "fused, with images": partial(fused, match.disparity, left=pair[0], right=pair[1]),
     }
     matchers = {method: Matcher(size[2], method, device=str(device)) for method in methods}
     for matcher in matchers.values():

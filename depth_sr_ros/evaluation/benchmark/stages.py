@@ -36,6 +36,8 @@ _REST = "the rest"
 
 
 def _array_bytes(value: Any) -> int:
+    if isinstance(value, dict):
+        return _array_bytes(list(value.values()))
     if isinstance(value, list | tuple):
         return sum(map(_array_bytes, value))
     return value.nbytes if isinstance(value, np.ndarray | torch.Tensor) else 0

@@ -51,7 +51,7 @@ class StereoStudy(FrameByFrameStudy):
             (frame | outputs)["disparity"], "auto" if self.settings.matcher else self.settings.byte_order
         )
         confidence, valid = decode_map(outputs["confidence"]), np.isfinite(disparity.pixels)
-        kept = valid & self._estimator.kept(confidence, self.threshold or 0)
+        kept = valid & self._estimator.kept(confidence, self.threshold or 0, disparity=disparity.pixels)
         figures |= {"valid_percent": 100 * float(valid.mean()), "kept_percent": 100 * float(kept.mean())}
         curves = {"kept": _at_least(confidence[valid], STEPS) / valid.size}
         if truth:

@@ -75,7 +75,7 @@ def train_fused(
         return figures
 
     facts = {"data": ["generated pairs", *(pair.name for pair in files)], "start": first and first.provenance}
-    model = Model("confidence", ARCHITECTURE, networks.config(), {}, facts)
+    model = Model("confidence", ARCHITECTURE, networks.config(), first.weights if first else {}, facts)
     # Long runs, and those that refine a model, do better with smaller steps.
     optimisers = partial(muon_with_adam, rate=rate * min(1, (2000 / run.steps) ** 0.3))
     return fit(Recipe(networks, model, loss, validate, optimisers), run)
