@@ -1,5 +1,7 @@
 """The depth frames of a bag or an image, read as the commands read them, but without loading a model."""
 
+import sys
+
 from depth_sr_ros.files.bags.reader import Bag
 from depth_sr_ros.files.bags.topics import depth_topic
 from depth_sr_ros.files.formats import is_bag
@@ -14,4 +16,6 @@ def depth_frames(path):
     with Bag(path) as bag:
         topic = depth_topic(bag, None, "--topic")
         source = DepthInput(DepthSettings(), topic.name, print)
-        return [source.decode(entry.message())[0] for entry in bag.entries([topic])]
+        frames = [source.decode(entry.message())[0] for entry in bag.entries([topic])]
+        print(*bag.problems, end="", file=sys.stderr)
+        return frames

@@ -109,7 +109,9 @@ class DepthStream:
         outline = sketch(inverse, lens)
         self.status, self.motion = self._followed(outline, lens, stamp)
         if past and self.motion is not None:
-            metres, history = fuse(metres, inverse, past.history, past.noise, lens, self.motion, outline.usual_depth)
+            metres, history = fuse(
+                metres, inverse, past.history, past.noise, lens, self.motion, outline.usual_depth
+            )
             outline = sketch(history.inverse, lens)
         else:
             self._tracker, history = Tracker(), fresh_history(inverse)

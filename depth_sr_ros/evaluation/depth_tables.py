@@ -16,7 +16,11 @@ def depth_tables(methods: Mapping[str, Upsample], truths: DepthSet, scale: int) 
     if truths.levels or truths.scans:
         scores = {
             name: [table_scores(method, levels, scale) for levels in truths.levels.values()]
-            + [scan_scores(method, scan, scale, shrunk) for scan in truths.scans.values() for shrunk in (False, True)]
+            + [
+                scan_scores(method, scan, scale, shrunk)
+                for scan in truths.scans.values()
+                for shrunk in (False, True)
+            ]
             for name, method in methods.items()
         }
         scans = [name + how for name in truths.scans for how in ("", ", shrunk")]

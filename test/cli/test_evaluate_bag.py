@@ -90,7 +90,7 @@ def ranking(figures):
 
 @pytest.fixture(scope="module")
 def truths():
-    return walk(SMALL, 40, speed=0.5)[0]
+    return walk(SMALL, 36, speed=0.5)[0]
 
 
 @pytest.mark.parametrize("wavy", [False, True])
@@ -109,7 +109,7 @@ def test_the_ranking_without_the_truth_is_the_ranking_with_it(tmp_path, truths, 
 def test_blurring_does_not_win_on_fine_detail_and_a_still_camera_is_named(tmp_path, monkeypatch):
     monkeypatch.setattr(depth_samples, "BILATERALS", {"blur": lambda metres: cv2.blur(metres, (7, 7))})
     rng, (y, x) = np.random.default_rng(0), np.indices(SMALL)
-    frames = [noisy(1.5 + 0.03 * (x % 9 < 3) * (y % 11 < 5), 0.002, rng) for _ in range(40)]
+    frames = [noisy(1.5 + 0.03 * (x % 9 < 3) * (y % 11 < 5), 0.002, rng) for _ in range(36)]
     figures, page = report(
         write_ros2(tmp_path / "run", camera_recording(frames, intrinsics(SMALL))), "--scale", 1
     )
@@ -128,7 +128,7 @@ def recorded(data, name):
 
 
 def test_on_a_real_camera_the_verdict_agrees_with_the_yardstick(tmp_path, data, recordings):
-    figures, _ = report(write_ros2(tmp_path / "run", recorded(data, "d435_desk")), "--frames", 3)
+    figures, _ = report(write_ros2(tmp_path / "run", recorded(data, "d435_desk")), "--frames", 2)
     ours, raw = (figures["depth"]["methods"][name]["error_percent"] for name in ("depth_sr_ros", "raw"))
     expected = recordings.scores(partial(streamed, DepthStream()), recordings.cases("d435_desk"))
     assert ours / raw == pytest.approx(expected.depth, abs=0.05)

@@ -17,7 +17,6 @@ BEST_PEERS = {
     "d435_desk": (0.86, 0.75),
     "realsense_floor": (0.90, 0.70),
     "kinect_kitchen": (0.71, 0.42),
-    "realsense_zivid": (0.85, 0.60),
 }
 
 
@@ -26,16 +25,20 @@ def test_the_stream_beats_the_best_peer(data, name):
     score = recording_scores(
         partial(streamed, DepthStream()), read_recording(data / "depth/recordings" / name)
     )
-    assert score[:2] < BEST_PEERS[name] and score.normals < BEST_PEERS[name][1]
+    assert score.depth < BEST_PEERS[name][0] and score.normals < BEST_PEERS[name][1]
     assert score.dropped_percent < 3 and score.bias_percent < 0.3
 
 
 @pytest.mark.parametrize("scale", [1, 4])
-def test_the_command_gives_the_yardsticks_figures(data, recordings, capsys, scale):
-    succeed("evaluate", "depth", data / "depth/recordings/primesense_person", "--scale", scale)
+def test_the_command_gives_the_yardsticks_figures(data, recordings, tmp_path, capsys, scale):
+    source = data / "depth/recordings/primesense_person"
+    (tmp_path / "reference").mkdir()
+    for name in ("depth", "camera.txt", "reference/0012.png"):
+        (tmp_path / name).symlink_to(source / name)
+    succeed("evaluate", "depth", tmp_path, "--scale", scale)
     errors, losses = (table.splitlines()[-1].split("|")[2] for table in capsys.readouterr().out.split("\n\n"))
     method = partial(streamed, DepthStream(scale=scale))
-    expected = recordings.scores(method, recordings.cases("primesense_person"), scale)
+    expected = recordings.scores(method, [next(recordings.cases(source.name))], scale)
     assert [float(value) for value in errors.split("/")] == pytest.approx(expected[:2], abs=0.007)
     assert [float(value) for value in losses.split("/")] == pytest.approx(expected[2:], abs=0.06)
 

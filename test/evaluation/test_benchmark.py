@@ -19,6 +19,7 @@ from depth_sr_ros.evaluation.benchmark import (
     interfaces,
     library,
     stages,
+    streams,
     timing,
     workloads,
 )
@@ -112,8 +113,9 @@ def test_the_wide_tables_are_filled(tiny):
         library.measures_table(CPU),
         library.messages_table(),
         interfaces.replay_table(every),
+        streams.streams_table(CPU),
     ]
-    assert [len(rows) for _, rows in tables] == [3, 5, 21, 8, 5]
+    assert [len(rows) for _, rows in tables] == [3, 7, 21, 8, 6, 1]
     assert all(len(row) == len(header) for header, rows in tables for row in rows)
 
 

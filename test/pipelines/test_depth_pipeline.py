@@ -8,7 +8,7 @@ from driver_messages import box_scene, compressed_depth, header, image, info, pi
 
 from depth_sr_ros import InputError
 from depth_sr_ros.models.store import shipped
-from depth_sr_ros.pipelines.depth import DEPTH, EDGES, INFO, POINTS, DepthPipeline
+from depth_sr_ros.pipelines.depth import DEPTH, EDGES, INFO, OBSTACLES, POINTS, DepthPipeline
 from depth_sr_ros.pipelines.settings import DepthSettings
 
 SCENE = box_scene()
@@ -31,7 +31,8 @@ def test_outputs_keep_the_header_and_encoding_and_agree_with_each_other():
     pipeline = open_depth()
     pipeline.feed("camera_info", info(24, 32))
     outputs = pipeline.feed("image", image(SCENE, "mono16", second=7))
-    assert list(outputs) == [DEPTH, EDGES, INFO, POINTS]
+    assert list(outputs) == [DEPTH, EDGES, INFO, OBSTACLES, POINTS]
+    assert outputs.pop(OBSTACLES).header == header(7)
     assert all((out.header, out.height, out.width) == (header(7), 48, 64) for out in outputs.values())
     assert (outputs[DEPTH].encoding, outputs[EDGES].encoding) == ("mono16", "32FC1")
     z = points_of(outputs[POINTS])[..., 2]
@@ -83,13 +84,13 @@ def test_the_frame_after_a_bad_one_is_served(pipeline):
 
 def test_only_what_is_wanted_is_computed():
     pipeline = open_depth([])
-    pipeline.upsampler = network = Mock(wraps=pipeline.upsampler)
     assert pipeline.feed("image", FRAME, [POINTS]) == {}
+    pipeline.stream = network = Mock(wraps=pipeline.stream)
     pipeline.feed("camera_info", info(24, 32))
     assert list(pipeline.feed("image", FRAME, [INFO])) == [INFO]
     network.assert_not_called()
     assert list(pipeline.feed("image", FRAME, [DEPTH])) == [DEPTH]
-    assert network.call_args.kwargs == {"edges": False}
+    assert network.call_args.args[2] is False  # no edge map
 
 
 def cloud_of_a_wall(sent, topic="/depth/image_raw", **settings):

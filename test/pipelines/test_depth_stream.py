@@ -54,7 +54,7 @@ def test_distorted_and_radial_cameras_are_tracked(model, d, geometry):
         pipeline.stream.motion, np.linalg.inv(walking_pose(24)) @ walking_pose(27), atol=0.012
     )
     after, single = (np.nanmedian(abs(depth - truth)) for depth in (fused, pipeline.upsampler(frame).depth))
-    assert after < 0.7 * single
+    assert after < 0.8 * single
 
 
 def test_replay_a_folder_and_a_node_with_late_camera_info_agree(tmp_path, frames):

@@ -87,7 +87,7 @@ def test_fine_tuning_starts_from_the_shipped_model_and_loads_by_path(tmp_path):
     assert model.provenance["data"] == ["generated scenes", "my frames"]
     assert str(tmp_path) not in str(model.provenance)
     tuned, original = (Upsampler(4, name, "cpu")(seen).depth for name in (tmp_path / "m.npz", "sensor"))
-    assert 0 < abs(tuned - original).mean() < 0.002
+    assert 0 < np.nanmean(abs(tuned - original)) < 0.002
 
 
 def test_two_torchrun_processes_share_one_run(tmp_path):

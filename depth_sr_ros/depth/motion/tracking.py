@@ -74,7 +74,9 @@ def rigid_motion(turn: np.ndarray, shift: np.ndarray) -> np.ndarray:
 
 def length_of(motion: np.ndarray, usual_depth: float) -> float:
     """Its turn in radians, plus its shift as a share of the usual depth."""
-    return float(np.linalg.norm(cv2.Rodrigues(motion[:3, :3])[0]) + np.linalg.norm(motion[:3, 3]) / usual_depth)
+    return float(
+        np.linalg.norm(cv2.Rodrigues(motion[:3, :3])[0]) + np.linalg.norm(motion[:3, 3]) / usual_depth
+    )
 
 
 class Tracker:
