@@ -89,7 +89,7 @@ def wall(width, height):
 
 
 def rates(_):
-    """The table in docs/cameras.md: frames a second at each camera's usual size, with default settings."""
+    """Frames a second, with the obstacles and with the full cloud, at each camera's usual size."""
     columns = []
     for outputs in (DEPTH_AND_OBSTACLES, DEPTH_AND_CLOUD):
         with live_node("depth_sr_node", {}, wall(16, 16), outputs) as node:

@@ -26,6 +26,7 @@ SYSTEM_PACKAGES = {
     "python3-numpy": ("numpy", "1.21.5", "1.26.4", "2.3.5"),
     "python3-opencv": ("opencv-python-headless", "4.5.4.60", "4.6.0.66", "4.10.0.84"),
     "python3-packaging": ("packaging", "21.3", "24.0", "25.0"),
+    "python3-pil": ("pillow", "9.0.1", "10.2.0", "12.0.0"),
     "python3-pip": ("pip", "22.0.2", "24.0", "25.1.1"),
     "python3-pytest": ("pytest", "6.2.5", "7.4.4", "9.0.2"),
     "python3-scipy": ("scipy", "1.8.0", "1.11.4", "1.16.3"),
