@@ -83,7 +83,9 @@ def soak(args):
 def wall(width, height):
     metres = np.random.default_rng(0).normal(3, 0.01, (height, width))
     return {
-        "camera_info": encode_camera(Camera.pinhole(height, width, width, width, width / 2, height / 2), Header()),
+        "camera_info": encode_camera(
+            Camera.pinhole(height, width, width, width, width / 2, height / 2), Header()
+        ),
         "image": encode_depth(metres, Header(), "16UC1"),
     }
 
