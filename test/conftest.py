@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 import torch
-from hypothesis import Phase, settings
+from hypothesis import settings
 
 DATA = Path(os.environ.get("DEPTH_SR_DATA", Path(__file__).parents[2] / "shared/data"))
 
@@ -15,7 +15,6 @@ settings.register_profile(
     deadline=None,
     max_examples=25,
     database=None,
-    phases=[Phase.explicit, Phase.generate] if os.environ.get("NOSHRINK") else list(Phase),
 )
 settings.load_profile("seeded")
 

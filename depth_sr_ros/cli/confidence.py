@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from depth_sr_ros.cli.batches import add_format, check_outputs, input_files, output_files, run_batch
-from depth_sr_ros.cli.file_options import positive_ratio
+from depth_sr_ros.cli.file_options import add_intrinsics, check_intrinsics, positive_ratio
 from depth_sr_ros.cli.options import add_overwrite
 from depth_sr_ros.cli.setting_options import add_setting_options, given_settings
 from depth_sr_ros.confidence.needs import NEEDS
@@ -57,13 +57,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--points": "also write the kept pixels as a PLY cloud, in metres",
     }.items():
         parser.add_argument(option, type=Path, metavar="PATH", help=meaning)
-    parser.add_argument(
-        "--intrinsics",
-        type=float,
-        nargs=4,
-        metavar=("FX", "FY", "CX", "CY"),
-        help="of the rectified images, in pixels; needed for --depth and --points",
-    )
+    add_intrinsics(parser, "of the rectified images, in pixels; needed for --depth and --points")
     parser.add_argument(
         "--baseline", type=positive_ratio, metavar="METRES", help="needed for --depth and --points"
     )
@@ -132,8 +126,7 @@ def _check_options(args: argparse.Namespace, matching: bool) -> None:
     if args.depth or args.points:
         if not (args.intrinsics and args.baseline):
             raise InputError("--depth and --points need --intrinsics FX FY CX CY and --baseline METRES")
-        if not all(map(math.isfinite, args.intrinsics)) or min(args.intrinsics[:2]) <= 0:
-            raise InputError("--intrinsics must be finite, with FX and FY above 0")
+        check_intrinsics(args.intrinsics)
         if args.baseline > _LONGEST_BASELINE:
             raise InputError(f"--baseline is in metres, and {args.baseline:g} looks like millimetres")
 

@@ -4,6 +4,9 @@ from __future__ import annotations
 
 import argparse
 import math
+from collections.abc import Sequence
+
+from depth_sr_ros.errors import InputError
 
 _UNITS = {"mm": 0.001, "cm": 0.01, "m": 1.0}
 
@@ -41,3 +44,12 @@ def add_unit(parser: argparse.ArgumentParser) -> None:
         help="of the depth in files: mm, cm, m, or metres per stored value, such as 1/5000 for TUM "
         "(default: mm for integers, m for floats)",
     )
+
+
+def add_intrinsics(parser: argparse.ArgumentParser, meaning: str) -> None:
+    parser.add_argument("--intrinsics", type=float, nargs=4, metavar=("FX", "FY", "CX", "CY"), help=meaning)
+
+
+def check_intrinsics(intrinsics: Sequence[float]) -> None:
+    if not all(map(math.isfinite, intrinsics)) or min(intrinsics[:2]) <= 0:
+        raise InputError("--intrinsics must be finite, with FX and FY above 0")

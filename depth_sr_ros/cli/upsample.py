@@ -7,14 +7,13 @@ otherwise PNG and PGM hold millimetres, and the other formats, PLY too, hold met
 from __future__ import annotations
 
 import argparse
-import math
 import re
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from depth_sr_ros.cli.batches import add_format, check_outputs, input_files, output_files, run_batch
-from depth_sr_ros.cli.file_options import add_unit
+from depth_sr_ros.cli.file_options import add_intrinsics, add_unit, check_intrinsics
 from depth_sr_ros.cli.options import add_overwrite
 from depth_sr_ros.cli.setting_options import add_setting_options, given_settings
 from depth_sr_ros.errors import InputError
@@ -38,13 +37,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_setting_options(parser, ["scale", "model", "device"])
     add_unit(parser)
     add_format(parser, _OUTPUT_SUFFIXES, "each input's own")
-    parser.add_argument(
-        "--intrinsics",
-        type=float,
-        nargs=4,
-        metavar=("FX", "FY", "CX", "CY"),
-        help="of the input image, in pixels; needed for PLY and --sequence",
-    )
+    add_intrinsics(parser, "of the input image, in pixels; needed for PLY and --sequence")
     parser.add_argument(
         "--sequence",
         action="store_true",
@@ -72,7 +65,10 @@ def run(args: argparse.Namespace) -> None:
     edge_maps = [_map_path(args.edge_maps, path, "edges") for path in inputs if args.edge_maps]
     check_outputs(inputs, outputs + edge_maps, args.overwrite)
     if args.sequence or outputs[0].suffix.lower() == ".ply":
-        _check_intrinsics(args.intrinsics, "--sequence" if args.sequence else "a PLY cloud")
+        if args.intrinsics is None:
+            needed_by = "--sequence" if args.sequence else "a PLY cloud"
+            raise InputError(f"{needed_by} needs the camera's --intrinsics FX FY CX CY")
+        check_intrinsics(args.intrinsics)
 
     from depth_sr_ros import DepthStream
     from depth_sr_ros.files import images
@@ -100,13 +96,6 @@ def run(args: argparse.Namespace) -> None:
 def _by_numbers(path: Path) -> list[str | int]:
     """A key that puts 9.png before 10.png."""
     return [int(part) if index % 2 else part for index, part in enumerate(re.split(r"(\d+)", path.name))]
-
-
-def _check_intrinsics(intrinsics: list[float] | None, needed_by: str) -> None:
-    if intrinsics is None:
-        raise InputError(f"{needed_by} needs the camera's --intrinsics FX FY CX CY")
-    if not all(map(math.isfinite, intrinsics)) or min(intrinsics[:2]) <= 0:
-        raise InputError("--intrinsics must be finite, with FX and FY above 0")
 
 
 def _map_path(folder: Path, source: Path, name: str) -> Path:

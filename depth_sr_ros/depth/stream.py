@@ -18,7 +18,6 @@ from depth_sr_ros.depth.upsampler import Upsampler
 from depth_sr_ros.errors import InputError
 
 LONGEST_GAP = 0.5  # seconds
-TRACKING = "tracking"
 
 
 @dataclass(frozen=True)
@@ -138,4 +137,4 @@ class DepthStream:
         if stamp - past.stamp >= LONGEST_GAP - 1e-6:  # stamps of this century round at 0.2 microseconds
             return "a gap between frames", None
         motion = self._tracker.step(outline, past.sketch, stamp - past.stamp)
-        return "tracking lost" if motion is None else TRACKING, motion
+        return "tracking lost" if motion is None else "tracking", motion

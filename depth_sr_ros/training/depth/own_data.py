@@ -81,7 +81,7 @@ def read_source(path: Path, data: DepthData) -> Source:
 
 
 def _with_depth(path: Path, frames: Iterable[np.ndarray]) -> list[np.ndarray]:
-    kept = [np.where(np.isfinite(frame), frame, np.nan) for frame in frames if np.isfinite(frame).any()]
+    kept = [frame for frame in frames if np.isfinite(frame).any()]
     if not kept:
         raise InputError(f"{path} holds no frame with valid depth")
     return kept
